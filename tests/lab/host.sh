@@ -28,7 +28,6 @@ power_on() {
 	local supervisor
 
 	[[ -e $dir/$1.root ]] || die "there is no lab in $dir; try 'lab up'"
-	! is_on "$1" || return 0
 	rm -f "$dir/$1".{pid,ssh,cable1,cable2}
 	setsid "$parts/supervise" "$dir" "$1" </dev/null &>"$dir/$1.errors" &
 	supervisor=$!
@@ -75,15 +74,26 @@ has_rebooted() {
 	id=$(boot_id "$1" 2>/dev/null) && [[ $id != "$2" ]]
 }
 
-# await CONDITION HOST [ARG...]
-await() {
+# while_on CONDITION HOST [ARG...]: wait for the condition, and fail if the power goes first.
+while_on() {
 	local deadline=$((SECONDS + boot_seconds))
 
 	until "$@"; do
-		is_on "$2" || boot_failed "$2" "lost power while booting"
+		is_on "$2" || return
 		((SECONDS < deadline)) || boot_failed "$2" "is not ready after $boot_seconds s"
 		sleep 0.2
 	done
+}
+
+await() {
+	while_on "$@" || boot_failed "$2" "lost power while booting"
+}
+
+boot_host() {
+	# A host that is still on may be running, rebooting or about to power off.
+	while_on is_ready "$1" && return
+	power_on "$1"
+	await is_ready "$1"
 }
 
 reboot_host() {
