@@ -1,0 +1,118 @@
+/*
+ * A job is one request: it changes what is wanted, and watches until the reconciler has got there.
+ * It has an item for each thing that was named. Items on one object take turns, in the order asked.
+ */
+#pragma once
+
+#include "fields/fields.h"
+#include "manager.h"
+
+/* As many devices as the driver can number. */
+#define JOB_ITEMS_MAX 16384
+
+typedef struct Jobs Jobs;
+typedef struct Job Job;
+typedef struct Item Item;
+typedef TAILQ_HEAD(ItemQueue, Item) ItemQueue;
+
+/* What a JobType's functions return, unless they fail and set the item's error. */
+enum {
+	ITEM_PENDING,
+	ITEM_DONE,
+};
+
+typedef struct JobType {
+	const char *verb; /* Completes "cannot ... NAME". */
+	const Key *keys;  /* Its options. If NULL, begin() reads the job's settings itself. */
+	bool harmless;	  /* It changes nothing, so anyone may ask. */
+
+	/* Checks the request as a whole, and may add items. Optional. */
+	int (*prepare)(Job *job, Error *error);
+	/* Finds and claims the item's object. Runs anew if the item had to wait for its turn. */
+	int (*begin)(Item *item);
+	/* Runs whenever the claimed object has changed, and on every tick for a session. */
+	int (*review)(Item *item);
+	/* Takes back what can be, after a time-out or a cancellation. May find the item done. Optional. */
+	int (*abandon)(Item *item);
+} JobType;
+
+typedef struct JobOptions {
+	bool force;
+	bool all;
+	Role role;
+	SessionSettings settings;
+	uint64_t size;
+	char *path;
+} JobOptions;
+
+struct Item {
+	Job *job;
+	char *subject; /* As it was typed. */
+	Object *object;
+	bool displacing;     /* It waits for its object to be gone, to take the name. */
+	ItemQueue followers; /* Those that wait for its object. */
+	ItemQueue *queue;
+	TAILQ_ENTRY(Item) link;
+
+	/* The result. */
+	bool done;
+	bool changed;
+	char *name;
+	char *device;
+	Error error;
+};
+
+typedef struct JobWatcher {
+	void (*progress)(Job *job, void *context);
+	void (*finished)(Job *job, void *context); /* The job is freed afterwards. */
+	void *context;
+} JobWatcher;
+
+struct Job {
+	Object object;
+	Manager *manager;
+	const JobType *type;
+	json_object *settings;
+	JobOptions options;
+	JobWatcher watcher;
+	Item **items;
+	size_t count, done;
+	Usec deadline;
+	bool fixed_deadline; /* Else each finished item renews it. */
+
+	/* For the jobs on a session, which go through several phases. */
+	int phase;
+	Usec phase_began;
+	PairList pairs;
+	struct Task *lookup;
+
+	TAILQ_ENTRY(Job) link;
+};
+
+extern const JobType job_map, job_unmap, job_resize, job_remap, job_wait;
+extern const JobType job_set_session, job_reset_stats, job_reconnect_session, job_disconnect_session;
+extern const JobType job_add_path, job_remove_path, job_reconnect_path, job_disconnect_path;
+extern const FieldTable job_fields;
+
+Jobs *jobs_new(void);
+void jobs_free(Jobs *jobs);
+bool jobs_busy(const Jobs *jobs);
+
+Job *job_start(Manager *manager, const JobType *type, const TextList *subjects, json_object *settings,
+	       const JobWatcher *watcher, Error *error);
+void job_cancel(Job *job);
+char *job_activity(const Job *job);
+
+/* For the reconciler. */
+void jobs_review(Object *object);
+bool jobs_begin_items(Jobs *jobs); /* Returns whether there were any. */
+void jobs_conclude(Jobs *jobs);
+void jobs_tick(Jobs *jobs, Usec now);
+
+/* For the job types. */
+void job_add_item(Job *job, const char *subject);
+void item_set_name(Item *item, const char *name);
+bool item_claim(Item *item, Object *object); /* False if it has to wait for its turn. */
+int item_fail(Item *item, const Error *error);
+int item_start_over(Item *item); /* Lets its object go, and begins again. */
+int item_watch(Item *item); /* Claims nothing, and begins again after every event. */

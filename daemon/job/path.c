@@ -1,0 +1,357 @@
+/* Jobs that connect and cut paths: the one that is named, or else all of a session's. */
+#include "job/session.h"
+#include "plan/plan.h"
+#include "worker/workers.h"
+
+/* How long a server may take over one read, and to reopen the disks. */
+#define SERVER_PATIENCE (3 * SEC)
+
+enum {
+	PHASE_START,
+	PHASE_LOOKING_UP,
+	PHASE_NAMED, /* The job's pairs say which paths are meant. */
+	PHASE_CHECKING,
+	PHASE_CHANGING,
+	PHASE_REOPENING,
+};
+
+typedef struct Census {
+	unsigned targets, targets_up, others, others_up;
+} Census;
+
+static bool is_target(const Job *job, const Path *path)
+{
+	bool named = !job->options.path;
+
+	for (size_t i = 0; i < job->pairs.count; i++)
+		named |= pair_matches(&job->pairs.items[i], &path->pair);
+	return named && path_is_listed(path);
+}
+
+static Census take_census(const Item *item)
+{
+	Census census = { 0 };
+
+	PATH_FOREACH(path, (Session *)item->object)
+		if (is_target(item->job, path)) {
+			census.targets++;
+			census.targets_up += path->connected;
+		} else {
+			census.others += path_is_listed(path);
+			census.others_up += path->connected;
+		}
+	return census;
+}
+
+static void on_looked_up(void *owner, void *subject, const Step *step, const Outcome *outcome)
+{
+	Item *item = subject;
+
+	item->job->lookup = NULL;
+	item->job->pairs = outcome->pairs;
+	item->error = outcome->error;
+	job_enter_phase(item->job, PHASE_NAMED);
+	object_touch(item->object);
+}
+
+/* Returns 1 once the job's pairs are known. Only a new path needs its route; others are matched as typed. */
+static int name_paths(Item *item, bool new_path)
+{
+	const Session *session = (Session *)item->object;
+	Job *job = item->job;
+	Step step;
+
+	if (job->phase >= PHASE_NAMED)
+		return item->error.code ? -1 : 1;
+	if (job->phase == PHASE_LOOKING_UP)
+		return ITEM_PENDING;
+
+	if (!job->options.path || (!new_path && pair_parse(job->options.path, &job->pairs.items[0]))) {
+		job->pairs.count = job->options.path != NULL;
+		job_enter_phase(job, PHASE_NAMED);
+		return 1;
+	}
+	if (session->role == ROLE_SERVER)
+		return error_set(&item->error, ERROR_INVALID,
+				 "on a server, a path is named by its addresses\nSee 'rnbd-tool path list'.");
+
+	plan_look_up(session->transport, "", job->options.path, &step);
+	job->lookup = workers_submit(job->manager->workers, &step, on_looked_up, NULL, item);
+	job_enter_phase(job, PHASE_LOOKING_UP);
+	return ITEM_PENDING;
+}
+
+static int check_named(Item *item, const Census *census, bool must_exist)
+{
+	const char *path = item->job->options.path;
+
+	if (path && census->targets > item->job->pairs.count)
+		return error_set(&item->error, ERROR_INVALID, "%u paths lead to %s\nName one as SOURCE@%s.",
+				 census->targets, path, path);
+	if (census->targets == 0 && must_exist)
+		return error_set(&item->error, ERROR_NOT_FOUND, "the session has no path%s%s\nSee 'rnbd-tool path list'.",
+				 path ? " " : "", path ?: "");
+	return 0;
+}
+
+static int start_cut(Item *item, PathGoal goal)
+{
+	Session *session = (Session *)item->object;
+	Job *job = item->job;
+	Census census = take_census(item);
+	bool last_working = census.targets_up > 0 && census.others_up == 0;
+	bool last_of_all = census.targets > 0 && census.others == 0 && goal == PATH_REMOVED;
+
+	if (check_named(item, &census, goal == PATH_DOWN && session->role == ROLE_CLIENT && job->options.path) < 0)
+		return -1;
+	if ((last_working || last_of_all) && !job->options.force)
+		return error_set(&item->error, ERROR_UNSAFE,
+				 "this cuts the session's last path, so all I/O to its devices would fail\n"
+				 "%s first, or use --force.",
+				 job->options.path ? "Connect another path" : "Unmap them");
+
+	PATH_FOREACH(path, session)
+		if (is_target(job, path) && path->goal != goal) {
+			item->changed = true;
+			path->force = job->options.force;
+			path_forget_failure(path);
+			path_set_goal(path, goal);
+		}
+	job_enter_phase(job, PHASE_CHANGING);
+	return 0;
+}
+
+static int review_cut(Item *item, PathGoal goal)
+{
+	int r = name_paths(item, false);
+
+	if (r <= 0)
+		return r;
+	if (item->job->phase == PHASE_NAMED && start_cut(item, goal) < 0)
+		return -1;
+
+	/* The write may block for 30 s more, but I/O has left the path as soon as it reads disconnected. */
+	r = ITEM_DONE;
+	PATH_FOREACH(path, (Session *)item->object) {
+		if (!is_target(item->job, path))
+			continue;
+		if (path->goal == PATH_UP && path->failure.code)
+			return item_fail(item, &path->failure);
+		if (path->goal == goal && path->present && (goal == PATH_REMOVED || path->connected || !path->halted))
+			r = ITEM_PENDING;
+	}
+	return r;
+}
+
+static int review_disconnect(Item *item)
+{
+	return review_cut(item, PATH_DOWN);
+}
+
+static int review_remove(Item *item)
+{
+	return review_cut(item, PATH_REMOVED);
+}
+
+static int abandon_cut(Item *item)
+{
+	PATH_FOREACH(path, (Session *)item->object)
+		if (item->job->phase == PHASE_CHANGING && is_target(item->job, path) && path->connected &&
+		    !path->object.busy)
+			path_set_goal(path, PATH_UP);
+	return -1;
+}
+
+/* ONLY_ADDED leaves out the paths that the session had before. */
+static int await_connected(Item *item, bool only_added)
+{
+	bool patient = clock_now() - item->job->phase_began < REFUSAL_PATIENCE;
+	const Path *failed = NULL;
+
+	if (check_session_present(item) < 0)
+		return -1;
+
+	PATH_FOREACH(path, (Session *)item->object) {
+		if (!is_target(item->job, path) || (only_added && !path->added))
+			continue;
+		if (path->connected && !path->restart && !path->halted)
+			continue;
+		if (path->failure.code && !(path->transient && patient)) {
+			failed = path;
+			continue;
+		}
+		/* Somebody is waiting, so do not let the pauses grow. */
+		path->backoff.delay = 0;
+		return ITEM_PENDING;
+	}
+	return failed ? item_fail(item, &failed->failure) : ITEM_DONE;
+}
+
+static int start_add(Item *item)
+{
+	Session *session = (Session *)item->object;
+	Job *job = item->job;
+
+	for (size_t i = 0; i < job->pairs.count; i++) {
+		if (session_find_path(session, &job->pairs.items[i]))
+			continue;
+		if (session_check_add_path(session, &item->error) < 0)
+			return -1;
+		if (session_count_paths(session).total >= PATHS_MAX)
+			return error_set(&item->error, ERROR_INVALID, "a session can have %d paths at most", PATHS_MAX);
+
+		path_new(session, &job->pairs.items[i])->added = true;
+		session_touch_all(session);
+		item->changed = true;
+	}
+	job_enter_phase(job, PHASE_CHANGING);
+	return 0;
+}
+
+static int abandon_add(Item *item)
+{
+	PATH_FOREACH(path, (Session *)item->object)
+		if (TAKE(path->added, false) && !path->connected)
+			path_set_goal(path, PATH_REMOVED);
+	return -1;
+}
+
+static int review_add(Item *item)
+{
+	int r = name_paths(item, true);
+
+	if (r <= 0)
+		return r;
+
+	r = item->job->phase == PHASE_NAMED && start_add(item) < 0 ? -1 : await_connected(item, true);
+	if (r != ITEM_PENDING)
+		abandon_add(item);
+	return r;
+}
+
+static int start_reconnect(Item *item)
+{
+	Session *session = (Session *)item->object;
+	Job *job = item->job;
+
+	PATH_FOREACH(path, session)
+		if (is_target(job, path) && !path->present && session_check_add_path(session, &item->error) < 0)
+			return -1;
+
+	session->restarting = job->options.force && take_census(item).others_up == 0;
+	PATH_FOREACH(path, session)
+		if (is_target(job, path) && (!path->connected || job->options.force)) {
+			item->changed = true;
+			path->restart = path->connected;
+			path->hurry = true;
+			path_forget_failure(path);
+			path_set_goal(path, PATH_UP);
+		}
+	job_enter_phase(job, PHASE_CHANGING);
+	return 0;
+}
+
+/* After a server's reboot, paths read connected for a while. Only a request through them tells. */
+static int await_check(Item *item)
+{
+	Session *session = (Session *)item->object;
+	const Job *job = item->job;
+
+	session->check = !job->options.force && session->open_disks > 0 && session->answered_at < job->phase_began;
+	if (!session->check)
+		return 1;
+	if (clock_now() - job->phase_began < SERVER_PATIENCE)
+		return ITEM_PENDING;
+
+	session->check = false;
+	return error_set(&item->error, ERROR_UNSAFE,
+			 "its paths read connected, but a read gets no answer: the server restarted, or a path died\n"
+			 "Wait up to 35 s for the driver to notice, or restart all paths and fail outstanding I/O with "
+			 "'rnbd-tool session reconnect --force'.");
+}
+
+static int review_reconnect(Item *item)
+{
+	const Session *session = (Session *)item->object;
+	Job *job = item->job;
+	int r = name_paths(item, false);
+
+	if (r <= 0)
+		return r;
+	if (job->phase == PHASE_NAMED) {
+		Census census = take_census(item);
+
+		if (check_named(item, &census, true) < 0)
+			return -1;
+		job_enter_phase(job, PHASE_CHECKING);
+	}
+	if (job->phase == PHASE_CHECKING && ((r = await_check(item)) <= 0 || (r = start_reconnect(item)) < 0))
+		return r;
+	if (job->phase == PHASE_CHANGING) {
+		if ((r = await_connected(item, false)) != ITEM_DONE || !item->changed)
+			return r;
+		job_enter_phase(job, PHASE_REOPENING);
+	}
+
+	/* A disk that the server no longer has stays closed, which its mapping's state says. */
+	bool reopened = session->open_disks == session->disks;
+	return reopened || clock_now() - job->phase_began > SERVER_PATIENCE ? ITEM_DONE : ITEM_PENDING;
+}
+
+static int abandon_reconnect(Item *item)
+{
+	((Session *)item->object)->check = false;
+	return item->job->phase == PHASE_REOPENING ? ITEM_DONE : -1;
+}
+
+#define FORCE OPTION(force, KEY_FLAG)
+#define PATH OPTION(path, KEY_TEXT)
+#define ROLE OPTION(role, KEY_TEXT)
+
+const JobType job_add_path = {
+	"add a path to",
+	OPTIONS(PATH),
+	.begin = begin_on_client_session,
+	.review = review_add,
+	.abandon = abandon_add,
+};
+
+const JobType job_remove_path = {
+	"remove a path of",
+	OPTIONS(PATH, FORCE),
+	.begin = begin_on_client_session,
+	.review = review_remove,
+	.abandon = abandon_cut,
+};
+
+const JobType job_reconnect_path = {
+	"reconnect a path of",
+	OPTIONS(PATH, FORCE),
+	.begin = begin_on_client_session,
+	.review = review_reconnect,
+	.abandon = abandon_reconnect,
+};
+
+const JobType job_disconnect_path = {
+	"disconnect a path of",
+	OPTIONS(PATH, FORCE, ROLE),
+	.begin = begin_on_session,
+	.review = review_disconnect,
+	.abandon = abandon_cut,
+};
+
+const JobType job_reconnect_session = {
+	"reconnect",
+	OPTIONS(FORCE),
+	.begin = begin_on_client_session,
+	.review = review_reconnect,
+	.abandon = abandon_reconnect,
+};
+
+const JobType job_disconnect_session = {
+	"disconnect",
+	OPTIONS(FORCE, ROLE),
+	.begin = begin_on_session,
+	.review = review_disconnect,
+	.abandon = abandon_cut,
+};

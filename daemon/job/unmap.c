@@ -1,0 +1,74 @@
+#include "job/options.h"
+
+static int prepare(Job *job, Error *error)
+{
+	if (job->options.all == (job->count > 0))
+		return error_set(error, ERROR_INVALID, "name the devices to unmap, or use --all, but not both");
+
+	INDEX_FOREACH(Mapping, mapping, &job->manager->host.mappings)
+		if (job->options.all && mapping->managed)
+			job_add_item(job, mapping->spec.name);
+	return 0;
+}
+
+static int begin(Item *item)
+{
+	Mapping *mapping;
+
+	if (device_text_check(item->subject, &item->error) < 0)
+		return -1;
+	if (!(mapping = host_find_mapping(&item->job->manager->host, item->subject, NULL)))
+		return ITEM_DONE;
+
+	/* Follow the name from here on: while it waits for its turn, the kernel's number may be reused. */
+	item_set_name(item, mapping->spec.name);
+	free(item->subject);
+	item->subject = text_duplicate(mapping->spec.name);
+	if (!item_claim(item, &mapping->object))
+		return ITEM_PENDING;
+
+	item->changed = mapping->goal == MAPPING_ATTACHED;
+	mapping->force = item->job->options.force;
+	error_clear(&mapping->failure);
+	if (mapping->sequence)
+		mapping_set_goal(mapping, MAPPING_DETACHED);
+	else
+		mapping_withdraw(mapping);
+	return ITEM_PENDING;
+}
+
+static int review(Item *item)
+{
+	const Mapping *mapping = (Mapping *)item->object;
+
+	if (mapping->goal == MAPPING_ATTACHED && mapping->failure.code)
+		return item_fail(item, &mapping->failure);
+	if (mapping->goal == MAPPING_ATTACHED)
+		return error_set(&item->error, ERROR_IN_USE, "another process is unmapping it");
+	return mapping_is_gone(mapping) ? ITEM_DONE : ITEM_PENDING;
+}
+
+static int abandon(Item *item)
+{
+	Mapping *mapping = (Mapping *)item->object;
+
+	/* The device is gone from this host. Only the server's goodbye is missing. */
+	if (!mapping->disk.sequence) {
+		mapping_release_name(mapping);
+		return ITEM_DONE;
+	}
+	if (!mapping->object.busy) {
+		mapping->force = false;
+		mapping_set_goal(mapping, MAPPING_ATTACHED);
+	}
+	return -1;
+}
+
+const JobType job_unmap = {
+	"unmap",
+	OPTIONS(OPTION(force, KEY_FLAG), OPTION(all, KEY_FLAG)),
+	.prepare = prepare,
+	.begin = begin,
+	.review = review,
+	.abandon = abandon,
+};

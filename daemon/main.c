@@ -1,0 +1,61 @@
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+
+#include "log.h"
+#include "manager.h"
+
+static const char help[] = "Usage: rnbdd\n"
+			   "\n"
+			   "The daemon behind rnbd-tool. It runs in the foreground, and unmaps nothing when it stops.\n"
+			   "\n"
+			   "  -h, --help     show this help\n"
+			   "      --version  show the version\n"
+			   "\n"
+			   "Example:\n"
+			   "  systemctl enable --now rnbdd\n";
+
+static int run(Error *error)
+{
+	CLEANUP(manager_free_pointer) Manager *manager = manager_new();
+	sigset_t stop_signals;
+
+	if (geteuid() != 0)
+		return error_set(error, ERROR_DENIED, "only root can run rnbdd");
+
+	umask(0022);
+	sigemptyset(&stop_signals);
+	sigaddset(&stop_signals, SIGTERM);
+	sigaddset(&stop_signals, SIGINT);
+	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
+	signal(SIGPIPE, SIG_IGN);
+
+	if (manager_start(manager, error) < 0)
+		return -1;
+
+	log_message(LOG_INFO, "Ready, with %zu mappings.", manager->host.mappings.count);
+	sd_notify(false, "READY=1");
+	int r = sd_event_loop(manager->event);
+	sd_notify(false, "STOPPING=1");
+	return r < 0 ? error_set(error, ERROR_FAILED, "the event loop failed: %s", strerror(-r)) : 0;
+}
+
+int main(int argc, char **argv)
+{
+	Error error = { 0 };
+
+	if (argc == 1)
+		run(&error);
+	else if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h"))
+		fputs(help, stdout);
+	else if (text_equal(argv[1], "--version"))
+		puts("rnbdd " PROJECT_VERSION);
+	else
+		error_set(&error, ERROR_INVALID, "unexpected argument '%s'\nSee 'rnbdd --help'.", SHOWN(argv[1]));
+
+	if (error.code)
+		log_message(LOG_ERR, "%s", error.text);
+	return error_exit_status(error.code);
+}

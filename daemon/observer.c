@@ -1,0 +1,254 @@
+#include "observer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "kernel/mounts.h"
+#include "kernel/uevent.h"
+#include "log.h"
+#include "transport/transport.h"
+
+struct Observer {
+	Host *host;
+	int uevents;
+	int mounts;
+	bool mounts_stale;
+	sd_event_source *source;
+	SessionReport report; /* Scratch space. */
+};
+
+/* Returns whether anything but a counter changed. */
+static bool observe_session(Observer *observer, Session *session, bool detailed)
+{
+	SessionReport *report = &observer->report;
+
+	if (session->retired)
+		return false;
+
+	bool present = transports[session->transport]->read_session(session->role, session->name, detailed, report) == 0;
+	return session_observe(session, present ? report : NULL);
+}
+
+/* A path that came or went may be on another adapter, which only the details tell. */
+static void poll_session(Observer *observer, Session *session, bool detailed)
+{
+	if (observe_session(observer, session, detailed) && !detailed)
+		observe_session(observer, session, true);
+}
+
+static void observe_disk(Observer *observer, const char *name)
+{
+	const Transport *transport = transport_of_disk(name);
+	Mapping *mapping = index_get(&observer->host->disks, name);
+	DiskReport report;
+
+	if (!transport)
+		return;
+	if (transport->read_disk(name, &report) < 0) {
+		if (mapping)
+			mapping_lose_disk(mapping);
+		return;
+	}
+
+	bool known = mapping && mapping->disk.sequence == report.disk.sequence;
+	mapping = host_observe_disk(observer->host, &report);
+
+	/* One that we did not just attach may be mounted already. */
+	observer->mounts_stale |= !known && !mapping->object.busy;
+	if (!known && mapping->session->disks == 1)
+		observe_session(observer, mapping->session, true);
+}
+
+static void note_served(const char *session_name, const char *disk_name, void *context)
+{
+	const Host *host = context;
+	Session *session = index_get(&host->sessions[ROLE_SERVER], session_name);
+
+	if (session)
+		text_list_add(&session->served, disk_name);
+}
+
+static void discover_sessions(Observer *observer, TransportId transport, Role role)
+{
+	CLEANUP(text_list_clear) TextList names = { 0 };
+
+	transports[transport]->list_sessions(role, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (!index_get(&observer->host->sessions[role], names.items[i]))
+			observe_session(observer, session_new(observer->host, transport, role, names.items[i]), true);
+}
+
+/* The driver says "online" a moment before the disk reads open. */
+static void observe_closed_disks(Observer *observer, Session *session)
+{
+	if (session->open_disks == session->disks || session_count_paths(session).up == 0)
+		return;
+
+	CLEANUP(text_list_clear) TextList names = { 0 };
+	INDEX_FOREACH(Mapping, mapping, &session->mappings)
+		if (mapping->disk.sequence && !mapping->disk.open)
+			text_list_add(&names, mapping->disk.name);
+	for (size_t i = 0; i < names.count; i++)
+		observe_disk(observer, names.items[i]);
+}
+
+static void observe_sessions(Observer *observer, bool detailed)
+{
+	Host *host = observer->host;
+
+	for (Role role = ROLE_CLIENT; role < ROLE_COUNT; role++) {
+		INDEX_FOREACH(Session, session, &host->sessions[role]) {
+			poll_session(observer, session, detailed);
+			observe_closed_disks(observer, session);
+			if (detailed)
+				text_list_clear(&session->served);
+		}
+		for (TransportId transport = 0; transport < TRANSPORT_COUNT; transport++)
+			discover_sessions(observer, transport, role);
+	}
+	for (TransportId transport = 0; detailed && transport < TRANSPORT_COUNT; transport++)
+		transports[transport]->visit_served(note_served, host);
+}
+
+static void note_mount(const char *disk_name, const char *target, void *context)
+{
+	const Host *host = context;
+	Mapping *mapping = index_get(&host->disks, disk_name);
+
+	if (mapping) {
+		text_list_add(&mapping->mountpoints, target);
+		object_touch(&mapping->object);
+	}
+}
+
+static void observe_mounts(Observer *observer)
+{
+	struct pollfd table = { .fd = observer->mounts, .events = POLLPRI };
+
+	observer->mounts_stale |= poll(&table, 1, 0) > 0;
+	if (observer->host->disks.count == 0 || !TAKE(observer->mounts_stale, false))
+		return;
+
+	INDEX_FOREACH(Mapping, mapping, &observer->host->disks)
+		if (mapping->mountpoints.count > 0) {
+			text_list_clear(&mapping->mountpoints);
+			object_touch(&mapping->object);
+		}
+	mounts_visit(HOST_MOUNTS, note_mount, observer->host);
+}
+
+void observer_scan(Observer *observer)
+{
+	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, "/sys/block");
+	CLEANUP(text_list_clear) TextList names = { 0 };
+	Object *object;
+
+	INDEX_FOREACH(Mapping, mapping, &observer->host->disks)
+		text_list_add(&names, mapping->disk.name);
+	for (const char *name; (name = directory_next(listing));)
+		if (!index_get(&observer->host->disks, name))
+			text_list_add(&names, name);
+	for (size_t i = 0; i < names.count; i++)
+		observe_disk(observer, names.items[i]);
+
+	/* These lost their disk while no daemon was watching. */
+	TAILQ_FOREACH(object, &observer->host->all, all_link) {
+		Mapping *mapping = (Mapping *)object;
+
+		if (object->kind == OBJECT_MAPPING && mapping->sequence && !mapping->disk.sequence)
+			mapping_lose_disk(mapping);
+	}
+	observe_sessions(observer, true);
+	observe_mounts(observer);
+}
+
+static bool is_session_event(const Uevent *event)
+{
+	for (TransportId transport = 0; transport < TRANSPORT_COUNT; transport++)
+		for (Role role = ROLE_CLIENT; role < ROLE_COUNT; role++)
+			if (text_equal(event->subsystem, transports[transport]->subsystems[role]))
+				return true;
+	return false;
+}
+
+/* An event only says where to look: by the time that we read it, the device may be another. */
+static void drain_uevents(Observer *observer)
+{
+	bool lost = false, sessions_changed = false;
+	Uevent event;
+
+	for (int r; (r = uevent_receive(observer->uevents, &event)) != 0;)
+		if (r < 0)
+			lost = true;
+		else if (!text_equal(event.subsystem, "block"))
+			sessions_changed |= is_session_event(&event);
+		else if (!event.synthetic && !text_equal(event.action, "add"))
+			observe_disk(observer, event.name);
+
+	if (lost) {
+		log_message(LOG_NOTICE, "Some kernel events were lost; reading everything again.");
+		observer_scan(observer);
+	} else if (sessions_changed) {
+		observe_sessions(observer, false);
+	}
+}
+
+void observer_poll(Observer *observer, bool detailed)
+{
+	drain_uevents(observer);
+	observe_sessions(observer, detailed);
+	observe_mounts(observer);
+}
+
+void observer_after_step(Observer *observer, Object *object, const Step *step)
+{
+	drain_uevents(observer);
+
+	if (object->kind == OBJECT_PATH) {
+		observe_session(observer, ((Path *)object)->session, true);
+	} else if (object->kind == OBJECT_SESSION) {
+		observe_session(observer, (Session *)object, true);
+	} else {
+		const Mapping *mapping = (Mapping *)object;
+
+		if (step->kind != STEP_ATTACH && mapping->disk.sequence)
+			observe_disk(observer, step->disk.name);
+		if (mapping->session->disks == 0)
+			observe_session(observer, mapping->session, true);
+	}
+}
+
+static int on_uevent(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+	drain_uevents(context);
+	return 0;
+}
+
+int observer_new(Manager *manager, Observer **result, Error *error)
+{
+	Observer *observer = *result = NEW(Observer);
+
+	observer->host = &manager->host;
+	observer->uevents = uevent_open();
+	observer->mounts = open(HOST_MOUNTS, O_RDONLY | O_CLOEXEC);
+	if (observer->mounts < 0)
+		return error_set(error, ERROR_FAILED, "cannot open " HOST_MOUNTS ": %m");
+
+	int r = observer->uevents;
+	if (r < 0 || (r = sd_event_add_io(manager->event, &observer->source, r, EPOLLIN, on_uevent, observer)) < 0)
+		return error_set(error, ERROR_FAILED, "cannot listen to the kernel's events: %s", strerror(-r));
+	return 0;
+}
+
+void observer_free(Observer *observer)
+{
+	if (!observer)
+		return;
+	sd_event_source_disable_unref(observer->source);
+	close_pointer(&observer->uevents);
+	close_pointer(&observer->mounts);
+	free(observer);
+}

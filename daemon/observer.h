@@ -1,0 +1,19 @@
+/* Keeps the model true to the kernel: by uevents, and by a cheap poll for what has none. */
+#pragma once
+
+#include "manager.h"
+#include "plan/step.h"
+
+typedef struct Observer Observer;
+
+int observer_new(Manager *manager, Observer **observer, Error *error);
+void observer_free(Observer *observer);
+
+/* Reads everything. */
+void observer_scan(Observer *observer);
+
+/* Its cost grows with the paths, not the devices. DETAILED adds counters, and the disks a server has open. */
+void observer_poll(Observer *observer, bool detailed);
+
+/* Reads what the step may have changed. */
+void observer_after_step(Observer *observer, Object *object, const Step *step);

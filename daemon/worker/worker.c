@@ -1,0 +1,91 @@
+#include "worker/worker.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "transport/transport.h"
+
+#define WORKER_SOCKET 3
+#define IDLE_SECONDS 5
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t thread_ended = PTHREAD_COND_INITIALIZER;
+static unsigned threads, idle_threads;
+
+static void *serve(void *unused);
+
+/* With the lock held. If it fails, requests wait for a thread to come free. */
+static void add_thread(void)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, serve, NULL) != 0)
+		return;
+	pthread_detach(thread);
+	threads++;
+	idle_threads++;
+}
+
+/* Returns false if this thread should end. One is always left to listen, however many are stuck. */
+static bool take_request(StepRequest *request)
+{
+	for (;;) {
+		ssize_t length = recv(WORKER_SOCKET, request, sizeof(*request), 0);
+		bool quiet = length < 0 && (errno == EAGAIN || errno == EINTR);
+		bool taken = length == sizeof(*request);
+
+		pthread_mutex_lock(&lock);
+		bool keep_listening = quiet && idle_threads == 1;
+		if (!keep_listening && --idle_threads == 0 && taken)
+			add_thread();
+		pthread_mutex_unlock(&lock);
+
+		if (!keep_listening)
+			return taken;
+	}
+}
+
+static void *serve(void *unused)
+{
+	StepRequest request;
+	StepReply reply = { 0 };
+
+	while (take_request(&request)) {
+		reply.id = request.id;
+		step_run(&request.step, &reply.outcome);
+
+		pthread_mutex_lock(&lock);
+		idle_threads++;
+		pthread_mutex_unlock(&lock);
+		send(WORKER_SOCKET, &reply, sizeof(reply), MSG_NOSIGNAL);
+	}
+
+	pthread_mutex_lock(&lock);
+	threads--;
+	pthread_cond_signal(&thread_ended);
+	pthread_mutex_unlock(&lock);
+	return NULL;
+}
+
+void worker_main(int socket)
+{
+	/* Keep nothing of the daemon's open: its lock and its sockets must go with it. */
+	dup2(socket, WORKER_SOCKET);
+	closefrom(WORKER_SOCKET + 1);
+	setsockopt(WORKER_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = IDLE_SECONDS },
+		   sizeof(struct timeval));
+	prctl(PR_SET_NAME, "rnbdd-worker");
+	signal(SIGCHLD, SIG_DFL);
+	mallopt(M_ARENA_MAX, 1);
+
+	pthread_mutex_lock(&lock);
+	add_thread();
+	while (threads > 0)
+		pthread_cond_wait(&thread_ended, &lock);
+	pthread_mutex_unlock(&lock);
+	exit(EXIT_SUCCESS);
+}

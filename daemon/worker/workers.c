@@ -1,0 +1,179 @@
+#include "worker/workers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "log.h"
+#include "worker/worker.h"
+
+#define RESPAWN_PAUSE (100 * MSEC)
+
+typedef TAILQ_HEAD(TaskQueue, Task) TaskQueue;
+
+struct Task {
+	StepRequest request;
+	StepDone done;
+	void *owner, *subject;
+	TAILQ_ENTRY(Task) link;
+};
+
+struct Workers {
+	sd_event *event;
+	sd_event_source *socket; /* NULL while there is no worker. */
+	sd_event_source *respawn;
+	TaskQueue unsent, running;
+	uint64_t last_id;
+};
+
+static void finish(Workers *workers, Task *task, const Outcome *outcome)
+{
+	TAILQ_REMOVE(&workers->running, task, link);
+	if (task->done)
+		task->done(task->owner, task->subject, &task->request.step, outcome);
+	free(task);
+}
+
+static void send_requests(Workers *workers)
+{
+	Task *task;
+
+	if (!workers->socket)
+		return;
+
+	int fd = sd_event_source_get_io_fd(workers->socket);
+	while ((task = TAILQ_FIRST(&workers->unsent)) &&
+	       send(fd, &task->request, sizeof(task->request), MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
+		TAILQ_REMOVE(&workers->unsent, task, link);
+		TAILQ_INSERT_TAIL(&workers->running, task, link);
+	}
+	sd_event_source_set_io_events(workers->socket, task ? EPOLLIN | EPOLLOUT : EPOLLIN);
+}
+
+static void respawn_soon(Workers *workers)
+{
+	sd_event_source_set_time_relative(workers->respawn, RESPAWN_PAUSE);
+	sd_event_source_set_enabled(workers->respawn, SD_EVENT_ONESHOT);
+}
+
+static void on_worker_lost(Workers *workers)
+{
+	Outcome unknown = { .transient = true };
+
+	log_message(LOG_WARNING, "The worker process ended; starting another.");
+	workers->socket = sd_event_source_disable_unref(workers->socket);
+	respawn_soon(workers);
+
+	error_set(&unknown.error, ERROR_FAILED, "rnbdd's worker process was killed\nCheck the state, and try again.");
+	while (!TAILQ_EMPTY(&workers->running))
+		finish(workers, TAILQ_FIRST(&workers->running), &unknown);
+}
+
+static int on_socket(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+	Workers *workers = context;
+	StepReply reply;
+	ssize_t length;
+	Task *task;
+
+	while ((length = recv(fd, &reply, sizeof(reply), MSG_DONTWAIT)) == sizeof(reply))
+		TAILQ_FOREACH(task, &workers->running, link)
+			if (task->request.id == reply.id) {
+				finish(workers, task, &reply.outcome);
+				break;
+			}
+
+	if (length < 0 && errno == EAGAIN)
+		send_requests(workers);
+	else
+		on_worker_lost(workers);
+	return 0;
+}
+
+static int spawn(Workers *workers, Error *error)
+{
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return error_set(error, ERROR_FAILED, "cannot start the worker process: %m");
+
+	AUTO_CLOSE int ours = pair[0], theirs = pair[1];
+	pid_t pid = fork();
+	if (pid == 0)
+		worker_main(theirs);
+
+	int r = pid < 0 ? -errno : sd_event_add_io(workers->event, &workers->socket, ours, EPOLLIN, on_socket, workers);
+	if (r < 0)
+		return error_set(error, ERROR_FAILED, "cannot start the worker process: %s", strerror(-r));
+	sd_event_source_set_io_fd_own(workers->socket, TAKE(ours, -1) >= 0);
+	send_requests(workers);
+	return 0;
+}
+
+static int on_respawn(sd_event_source *source, uint64_t scheduled, void *context)
+{
+	Error error;
+
+	if (spawn(context, &error) < 0) {
+		log_message(LOG_ERR, "%s", error.text);
+		respawn_soon(context);
+	}
+	return 0;
+}
+
+int workers_new(sd_event *event, Workers **result, Error *error)
+{
+	Workers *workers = *result = NEW(Workers);
+
+	workers->event = event;
+	TAILQ_INIT(&workers->unsent);
+	TAILQ_INIT(&workers->running);
+
+	/* The socket tells of a worker's end, so there is nothing to wait for. */
+	signal(SIGCHLD, SIG_IGN);
+
+	int r = sd_event_add_time(event, &workers->respawn, CLOCK_MONOTONIC, FOREVER, MSEC, on_respawn, workers);
+	if (r < 0)
+		return error_set(error, ERROR_FAILED, "cannot set up a timer: %s", strerror(-r));
+	return spawn(workers, error);
+}
+
+void workers_free(Workers *workers)
+{
+	if (!workers)
+		return;
+
+	TAILQ_CONCAT(&workers->running, &workers->unsent, link);
+	for (Task *task = TAILQ_FIRST(&workers->running), *next; task; task = next) {
+		next = TAILQ_NEXT(task, link);
+		free(task);
+	}
+	sd_event_source_disable_unref(workers->socket);
+	sd_event_source_disable_unref(workers->respawn);
+	free(workers);
+}
+
+bool workers_busy(const Workers *workers)
+{
+	return !TAILQ_EMPTY(&workers->running) || !TAILQ_EMPTY(&workers->unsent);
+}
+
+Task *workers_submit(Workers *workers, const Step *step, StepDone done, void *owner, void *subject)
+{
+	Task *task = NEW(Task);
+
+	task->request.id = ++workers->last_id;
+	task->request.step = *step;
+	task->done = done;
+	task->owner = owner;
+	task->subject = subject;
+	TAILQ_INSERT_TAIL(&workers->unsent, task, link);
+	send_requests(workers);
+	return task;
+}
+
+void task_abandon(Task *task)
+{
+	task->done = NULL;
+}

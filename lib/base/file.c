@@ -1,0 +1,111 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define SYSFS_PAGE_SIZE 4096
+
+int directory_open(int parent, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+
+	int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+DIR *directory_list(int parent, const char *name)
+{
+	int fd = directory_open(parent, "%s", name);
+
+	return fd < 0 ? NULL : must(fdopendir(fd));
+}
+
+const char *directory_next(DIR *listing)
+{
+	const struct dirent *entry;
+
+	while (listing && (entry = readdir(listing)))
+		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+			return entry->d_name;
+	return NULL;
+}
+
+int file_read(int directory, const char *name, char *buffer, size_t size)
+{
+	AUTO_CLOSE int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, buffer, size - 1);
+
+	if (length < 0) {
+		buffer[0] = '\0';
+		return -errno;
+	}
+	if (length > 0 && buffer[length - 1] == '\n')
+		length--;
+	buffer[length] = '\0';
+	return 0;
+}
+
+int file_read_numbers(int directory, const char *name, uint64_t *numbers, int count)
+{
+	char line[256], *end;
+	const char *rest = line;
+	int r = FILE_READ(directory, name, line);
+
+	if (r < 0)
+		return r;
+	for (r = 0; r < count; r++, rest = end) {
+		numbers[r] = strtoull(rest, &end, 10);
+		if (end == rest)
+			break;
+	}
+	return r > 0 ? r : -EBADMSG;
+}
+
+static int write_whole(int fd, const char *text)
+{
+	ssize_t written = write(fd, text, strlen(text));
+
+	if (written < 0)
+		return -errno;
+	return (size_t)written == strlen(text) ? 0 : -ENOSPC;
+}
+
+int file_write(int directory, const char *name, const char *format, ...)
+{
+	char text[SYSFS_PAGE_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	int length = vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (length < 0 || (size_t)length >= sizeof(text))
+		return -E2BIG;
+
+	AUTO_CLOSE int fd = openat(directory, name, O_WRONLY | O_CLOEXEC);
+	return fd < 0 ? -errno : write_whole(fd, text);
+}
+
+int file_replace(int directory, const char *name, const char *content)
+{
+	static const char draft[] = ".draft";
+	AUTO_CLOSE int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	int r = fd < 0 ? -errno : write_whole(fd, content);
+
+	if (r == 0 && renameat(directory, draft, directory, name) < 0)
+		r = -errno;
+	if (r < 0)
+		unlinkat(directory, draft, 0);
+	return r;
+}

@@ -1,0 +1,20 @@
+/* Numbers, sizes, durations and choices, as users type them. WHAT names the value in errors. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+/* Such as "1.5G". Lives until the end of the block. */
+#define SIZE_TEXT_SIZE 16
+#define SIZE_TEXT(bytes) size_format((char[SIZE_TEXT_SIZE]){ 0 }, bytes)
+
+int parse_integer(const char *what, const char *text, int min, int max, int *value, Error *error);
+int parse_size(const char *what, const char *text, uint64_t *bytes, Error *error);
+int parse_duration(const char *what, const char *text, Usec *duration, Error *error);
+
+/* Returns the position of TEXT among NAMES, which end with NULL. */
+int parse_choice(const char *what, const char *text, const char *const *names, Error *error);
+
+const char *size_format(char buffer[static SIZE_TEXT_SIZE], uint64_t bytes);

@@ -1,0 +1,63 @@
+#include "kernel/block.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+
+#define SECTOR_SIZE 512
+
+int block_read(int directory, const char *name, Disk *disk)
+{
+	int r;
+
+	TEXT_COPY(disk->name, name);
+	if ((r = file_read_numbers(directory, "diskseq", &disk->sequence, 1)) < 0 ||
+	    (r = file_read_numbers(directory, "size", &disk->size, 1)) < 0 ||
+	    (r = file_read_numbers(directory, "queue/logical_block_size", &disk->block_size, 1)) < 0)
+		return r;
+
+	disk->size *= SECTOR_SIZE;
+	return 0;
+}
+
+int block_open_directory(const Disk *disk)
+{
+	AUTO_CLOSE int directory = directory_open(AT_FDCWD, "/sys/block/%s", disk->name);
+	uint64_t sequence;
+
+	if (directory < 0 || file_read_numbers(directory, "diskseq", &sequence, 1) < 0 || sequence != disk->sequence)
+		return -ENODEV;
+	return TAKE(directory, -1);
+}
+
+void block_list_devices(const char *disk_name, TextList *names)
+{
+	AUTO_FREE char *path = text_format("/sys/block/%s", disk_name);
+	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, path);
+
+	text_list_add(names, disk_name);
+	for (const char *name; (name = directory_next(listing));)
+		if (text_is_number(text_after(text_after(name, disk_name) ?: "", "p")))
+			text_list_add(names, name);
+}
+
+int block_read_uncached(const Disk *disk, uint64_t offset)
+{
+	AUTO_FREE char *path = text_format("/dev/%s", disk->name);
+	AUTO_FREE void *block = must(aligned_alloc(disk->block_size, disk->block_size));
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+	uint64_t sequence;
+
+	if (fd < 0 || ioctl(fd, BLKGETDISKSEQ, &sequence) < 0)
+		return -errno;
+	if (sequence != disk->sequence)
+		return -ENODEV;
+
+	ssize_t length = pread(fd, block, disk->block_size, (off_t)offset);
+	if (length < 0)
+		return -errno;
+	return (uint64_t)length == disk->block_size ? 0 : -ENOSPC;
+}

@@ -1,0 +1,16 @@
+/* Block devices, whatever their driver. */
+#pragma once
+
+#include "model/observation.h"
+
+/* Fills all of DISK but `open`, from its directory in sysfs. */
+int block_read(int directory, const char *name, Disk *disk);
+
+/* The disk's directory in sysfs; -ENODEV if its name now belongs to another disk. */
+int block_open_directory(const Disk *disk);
+
+/* Adds the kernel's names for the disk and its partitions. */
+void block_list_devices(const char *disk_name, TextList *names);
+
+/* Reads the block at OFFSET from the disk itself, past any cache. Blocks for as long as the disk does. */
+int block_read_uncached(const Disk *disk, uint64_t offset);

@@ -1,0 +1,48 @@
+#include "kernel/module.h"
+
+#include <errno.h>
+#include <libkmod.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+DEFINE_CLEANUP(struct kmod_ctx *, kmod_unref)
+DEFINE_CLEANUP(struct kmod_module *, kmod_module_unref)
+
+static bool is_loaded(const char *name)
+{
+	AUTO_FREE char *path = text_format("/sys/module/%s/initstate", name);
+	char state[16];
+
+	return FILE_READ(-1, path, state) == 0 && text_equal(state, "live");
+}
+
+int module_load(const char *name, const char *option, Error *error)
+{
+	if (is_loaded(name))
+		return 0;
+
+	CLEANUP(kmod_unref_pointer) struct kmod_ctx *context = must(kmod_new(NULL, NULL));
+	CLEANUP(kmod_module_unref_pointer) struct kmod_module *module = NULL;
+	struct utsname kernel;
+
+	kmod_set_log_priority(context, 0);
+	int r = kmod_module_new_from_name(context, name, &module);
+	if (r == 0)
+		r = kmod_module_probe_insert_module(module, 0, NULL, NULL, NULL, NULL);
+	if (r == 0)
+		return 0;
+
+	uname(&kernel);
+	if (r == -ENOENT)
+		return error_set(error, ERROR_UNSUPPORTED,
+				 "the driver is missing: Linux %s has no module %s\n"
+				 "Install a kernel built with %s, or build that module for this one.",
+				 kernel.release, name, option);
+	return error_set(error, ERROR_UNSUPPORTED,
+			 "the driver's module %s does not load: %s\nRun 'modprobe %s' and see the kernel log.", name,
+			 r < 0 ? strerror(-r) : "its install command in modprobe.d failed", name);
+}

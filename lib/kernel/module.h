@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/error.h"
+
+/* Does nothing if the module is there. OPTION is the kernel's build option that provides it. */
+int module_load(const char *name, const char *option, Error *error);

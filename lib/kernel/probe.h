@@ -1,0 +1,10 @@
+/* Asks whether a server listens, in far less than the 30 s that a driver takes to give up. */
+#pragma once
+
+#include "plan/step.h"
+
+/*
+ * Tries all PAIRS at once, and fills in their sources. Blocks for 2 s at most, and for 1 s if any
+ * answers. Fails, with the most telling reason, if none leads to a listener.
+ */
+int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error *error);

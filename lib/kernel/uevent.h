@@ -1,0 +1,17 @@
+/* Events straight from the kernel. sd-device hears only what udev passes on, and udev may be absent. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct Uevent {
+	char buffer[8192];
+	const char *action;
+	const char *subsystem;
+	const char *name;
+	bool synthetic; /* Someone wrote to the device's uevent file; nothing changed. */
+} Uevent;
+
+int uevent_open(void);
+
+/* Returns 1 for an event, 0 if none is queued, and -ENOBUFS if some were lost. */
+int uevent_receive(int fd, Uevent *event);

@@ -1,0 +1,11 @@
+/* Who keeps a disk open. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/error.h"
+
+/*
+ * Sets ERROR to name what uses the disk or its partitions. Returns how long that user is worth
+ * waiting for: udev and what it starts let go by themselves, a mount does not.
+ */
+Usec usage_explain(const char *disk_name, Error *error);

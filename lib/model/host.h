@@ -1,0 +1,61 @@
+/* All that is wanted and observed on this host, and the queue of what changed. */
+#pragma once
+
+#include <limits.h>
+#include <sys/queue.h>
+
+#include "base/index.h"
+#include "model/spec.h"
+
+typedef struct Host Host;
+typedef struct Mapping Mapping;
+typedef struct Session Session;
+typedef struct Path Path;
+
+typedef enum ObjectKind {
+	OBJECT_MAPPING,
+	OBJECT_SESSION,
+	OBJECT_PATH,
+	OBJECT_JOB,
+	OBJECT_KIND_COUNT,
+} ObjectKind;
+
+/* The first member of everything that is reconciled and published. */
+typedef struct Object {
+	ObjectKind kind;
+	uint64_t id;
+	Host *host;
+	bool busy;	   /* A step is running for it. */
+	bool unsaved;	   /* What is wanted of it differs from its record. */
+	bool recorded;	   /* It has a record. */
+	struct Item *item; /* The part of a job that is changing it. */
+	struct Publication *publication;
+	bool changed;
+	TAILQ_ENTRY(Object) changed_link;
+	TAILQ_ENTRY(Object) all_link;
+} Object;
+
+struct Host {
+	Index mappings;		    /* By name. */
+	Index disks;		    /* Mappings by kernel device name. */
+	Index sessions[ROLE_COUNT]; /* By name. */
+	TAILQ_HEAD(, Object) changed;
+	TAILQ_HEAD(ObjectList, Object) all;
+	uint64_t last_id;
+};
+
+void host_init(Host *host);
+void host_clear(Host *host); /* Frees all mappings and sessions. */
+
+/* Takes the next object off the queue of changes; NULL when all is settled. */
+Object *host_next_changed(Host *host);
+
+/* DEVICE is a name, /dev/rnbd/NAME, rnbdN or /dev/rnbdN. */
+Mapping *host_find_mapping(const Host *host, const char *device, Error *error);
+/* With ROLE_UNSET, a client session comes first. */
+Session *host_find_session(const Host *host, Role role, const char *name, Error *error);
+
+void object_init(Object *object, ObjectKind kind, Host *host);
+void object_clear(Object *object);
+void object_touch(Object *object); /* Something about it changed. */
+void object_amend(Object *object); /* What is wanted of it changed. */

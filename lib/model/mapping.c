@@ -1,0 +1,227 @@
+#include "model/mapping.h"
+
+#include <inttypes.h>
+
+#include "base/parse.h"
+#include "model/session.h"
+
+const char *const state_names[] = { "connecting", "ready", "degraded", "failed", "unmapped", NULL };
+
+Mapping *mapping_new(Host *host, MappingSpec *spec)
+{
+	Mapping *mapping = NEW(Mapping);
+
+	object_init(&mapping->object, OBJECT_MAPPING, host);
+	mapping->spec = TAKE(*spec, (MappingSpec){ 0 });
+	mapping->managed = true;
+	mapping->named = true;
+	index_put(&host->mappings, mapping->spec.name, mapping);
+	return mapping;
+}
+
+Mapping *mapping_new_unmanaged(Session *session, const char *disk_name, const char *remote, Access access)
+{
+	MappingSpec spec = {
+		.name = text_duplicate(disk_name),
+		.remote = text_duplicate(remote),
+		.transport = session->transport,
+		.access = access,
+		.policy = POLICY_UNSET,
+		.poll_queues = session->poll_queues,
+	};
+	Mapping *mapping = mapping_new(session->object.host, &spec);
+
+	mapping->managed = false;
+	mapping_join(mapping, session);
+	return mapping;
+}
+
+void mapping_free(Mapping *mapping)
+{
+	Session *session = mapping->session;
+
+	mapping_enqueue(mapping, NULL);
+	mapping_release_name(mapping);
+	if (session) {
+		mapping_set_disk(mapping, NULL);
+		index_remove(&session->mappings, mapping->spec.remote, mapping);
+		session->members--;
+		object_touch(&session->object);
+	}
+	object_clear(&mapping->object);
+	text_list_clear(&mapping->mountpoints);
+	spec_clear(&mapping->spec);
+	free(mapping);
+}
+
+void mapping_join(Mapping *mapping, Session *session)
+{
+	mapping->session = session;
+	index_put(&session->mappings, mapping->spec.remote, mapping);
+	session->members++;
+	object_amend(&mapping->object);
+}
+
+void mapping_enqueue(Mapping *mapping, MappingQueue *queue)
+{
+	if (mapping->queue == queue)
+		return;
+	if (mapping->queue)
+		TAILQ_REMOVE(mapping->queue, mapping, queue_link);
+	if (queue)
+		TAILQ_INSERT_TAIL(queue, mapping, queue_link);
+	mapping->queue = queue;
+}
+
+void mapping_set_disk(Mapping *mapping, const Disk *disk)
+{
+	Index *disks = &mapping->object.host->disks;
+	Session *session = mapping->session;
+
+	if (disk && disk->sequence == mapping->disk.sequence && disk->size == mapping->disk.size &&
+	    disk->open == mapping->disk.open)
+		return;
+
+	if (mapping->disk.sequence) {
+		index_remove(disks, mapping->disk.name, mapping);
+		session->disks--;
+		session->open_disks -= mapping->disk.open;
+	}
+	mapping->disk = disk ? *disk : (Disk){ 0 };
+	if (disk) {
+		index_put(disks, mapping->disk.name, mapping);
+		session->disks++;
+		session->open_disks += disk->open;
+		mapping->object.unsaved |= mapping->sequence != disk->sequence;
+		mapping->sequence = disk->sequence;
+	}
+	object_touch(&mapping->object);
+	object_touch(&session->object);
+}
+
+void mapping_set_goal(Mapping *mapping, MappingGoal goal)
+{
+	mapping->goal = goal;
+	object_amend(&mapping->object);
+}
+
+void mapping_release_name(Mapping *mapping)
+{
+	index_remove(&mapping->object.host->mappings, mapping->spec.name, mapping);
+	mapping->named = false;
+	object_amend(&mapping->object);
+}
+
+void mapping_disown(Mapping *mapping)
+{
+	Disk disk = mapping->disk;
+
+	mapping_lose_disk(mapping);
+	mapping_set_disk(mapping_new_unmanaged(mapping->session, disk.name, mapping->spec.remote, mapping->spec.access), &disk);
+}
+
+void mapping_withdraw(Mapping *mapping)
+{
+	if (mapping->adopted && mapping->disk.sequence)
+		mapping_disown(mapping);
+	mapping_set_goal(mapping, MAPPING_DETACHED);
+	mapping_release_name(mapping);
+}
+
+void mapping_fail(Mapping *mapping, const Error *error)
+{
+	mapping->failure = *error;
+	mapping_withdraw(mapping);
+}
+
+bool link_is_settled(const Link *link)
+{
+	return link->made ? link->awaited_events == 0 : !link->known_to_udev;
+}
+
+bool mapping_is_gone(const Mapping *mapping)
+{
+	return mapping->goal == MAPPING_DETACHED && !mapping->disk.sequence && !mapping->object.busy &&
+	       link_is_settled(&mapping->link);
+}
+
+MappingState mapping_state(const Mapping *mapping)
+{
+	if (!mapping->disk.sequence)
+		return mapping->goal == MAPPING_ATTACHED ? STATE_CONNECTING : STATE_UNMAPPED;
+
+	PathCount paths = session_count_paths(mapping->session);
+	if (!mapping->disk.open || paths.up == 0)
+		return STATE_FAILED;
+	return paths.up < paths.total ? STATE_DEGRADED : STATE_READY;
+}
+
+static char *degraded_reason(const Session *session)
+{
+	PATH_FOREACH(path, session)
+		if (path_is_listed(path) && !path->connected) {
+			AUTO_FREE char *reason = path_reason(path);
+
+			return text_format("path %s is down: %s", PAIR_TEXT(&path->pair), reason);
+		}
+	return NULL;
+}
+
+char *mapping_reason(const Mapping *mapping)
+{
+	const Session *session = mapping->session;
+
+	switch (mapping_state(mapping)) {
+	case STATE_CONNECTING:
+		if (!session)
+			return text_format("looking up %s", mapping->spec.server);
+		if (session->refusal.code)
+			return text_format("%.*s", error_cause_length(&session->refusal), session->refusal.text);
+		return text_format("waiting for %s", mapping->spec.server);
+	case STATE_UNMAPPED:
+		return text_duplicate("waiting for the server to close it");
+	case STATE_FAILED:
+		if (session_count_paths(session).up == 0)
+			return text_duplicate("no path to the server is connected");
+		return text_duplicate("the server has not reopened it; try 'rnbd-tool remap'");
+	case STATE_DEGRADED:
+		return degraded_reason(session);
+	case STATE_READY:
+		break;
+	}
+	return NULL;
+}
+
+char *mapping_device(const Mapping *mapping)
+{
+	if (!mapping->disk.sequence)
+		return NULL;
+	return text_format("%s/%s", mapping->managed ? LINK_DIRECTORY : "/dev", mapping->spec.name);
+}
+
+int mapping_check_resize(const Mapping *mapping, uint64_t size, bool force, Error *error)
+{
+	const Disk *disk = &mapping->disk;
+
+	if (!disk->open)
+		return error_set(error, ERROR_UNREACHABLE,
+				 "the server does not have it open\nSee 'rnbd-tool show %s' for the reason.",
+				 mapping->spec.name);
+	if (size == 0)
+		return error_set(error, ERROR_INVALID,
+				 "this server does not tell a disk's new size\n"
+				 "Give the size: 'blockdev --getsize64 %s' prints it on the server.",
+				 SHOWN(mapping->spec.remote));
+	if (size % disk->block_size != 0)
+		return error_set(error, ERROR_INVALID,
+				 "%" PRIu64 " bytes is not a whole number of blocks\nUse a multiple of %" PRIu64 ".", size,
+				 disk->block_size);
+
+	/* The driver takes any size, even one that cuts off a mounted file system. */
+	if (size < disk->size && !force)
+		return error_set(error, ERROR_UNSAFE,
+				 "this would shrink it from %s to %s and cut off what lies beyond\n"
+				 "Shrink its contents first, then use --force.",
+				 SIZE_TEXT(disk->size), SIZE_TEXT(size));
+	return 0;
+}

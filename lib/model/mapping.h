@@ -1,0 +1,84 @@
+/* A remote disk attached to this host: what is wanted of it, and what the kernel has. */
+#pragma once
+
+#include "base/clock.h"
+#include "model/observation.h"
+
+typedef enum MappingGoal {
+	MAPPING_ATTACHED,
+	MAPPING_DETACHED,
+} MappingGoal;
+
+typedef enum MappingState {
+	STATE_CONNECTING,
+	STATE_READY,
+	STATE_DEGRADED,
+	STATE_FAILED,
+	STATE_UNMAPPED,
+} MappingState;
+
+extern const char *const state_names[];
+
+typedef TAILQ_HEAD(MappingQueue, Mapping) MappingQueue;
+
+/* How far /dev/rnbd/NAME has come. */
+typedef struct Link {
+	bool made;
+	bool announced;		  /* udev was asked to look at the disk. */
+	bool known_to_udev;	  /* udev will remove the link when the disk goes. */
+	unsigned awaited_events;  /* What udev has yet to handle. */
+} Link;
+
+struct Mapping {
+	Object object;
+
+	/* Wanted. */
+	MappingSpec spec;
+	MappingGoal goal;
+	bool managed; /* False for a disk that was mapped by other means. */
+	bool persistent; /* It is in the saved configuration. */
+	bool adopted; /* It was unmanaged until a request matched it. */
+	bool named;   /* False once it only waits to be cleaned up; the name is free then. */
+	bool force;   /* Detach it even if it is in use. */
+	bool remap;
+	uint64_t new_size; /* 0 unless a resize is wanted. */
+
+	/* Observed. */
+	Session *session;  /* NULL until the server has been looked up. */
+	uint64_t sequence; /* Of the one disk that it has or had. */
+	Disk disk;
+	TextList mountpoints;
+	Link link;
+	Error failure; /* Of the last request. */
+	MappingState logged_state;
+
+	MappingQueue *queue; /* Where it waits for its turn. */
+	TAILQ_ENTRY(Mapping) queue_link;
+};
+
+/* Takes over SPEC. */
+Mapping *mapping_new(Host *host, MappingSpec *spec);
+Mapping *mapping_new_unmanaged(Session *session, const char *disk_name, const char *remote, Access access);
+void mapping_free(Mapping *mapping);
+
+void mapping_join(Mapping *mapping, Session *session);
+void mapping_enqueue(Mapping *mapping, MappingQueue *queue); /* NULL takes it off its queue. */
+void mapping_set_disk(Mapping *mapping, const Disk *disk);
+void mapping_set_goal(Mapping *mapping, MappingGoal goal);
+void mapping_release_name(Mapping *mapping);
+
+/* Takes back a request to map: frees the name at once, and leaves the kernel as it was before. */
+void mapping_withdraw(Mapping *mapping);
+void mapping_fail(Mapping *mapping, const Error *error);
+/* Leaves its disk behind as an unmanaged mapping. */
+void mapping_disown(Mapping *mapping);
+
+/* udev has caught up: nothing that it does later can take the link away, or bring it back. */
+bool link_is_settled(const Link *link);
+
+bool mapping_is_gone(const Mapping *mapping); /* Nothing is left of it, or will be. */
+MappingState mapping_state(const Mapping *mapping);
+char *mapping_reason(const Mapping *mapping); /* NULL when it is ready. */
+char *mapping_device(const Mapping *mapping); /* NULL while there is none. */
+
+int mapping_check_resize(const Mapping *mapping, uint64_t size, bool force, Error *error);

@@ -1,0 +1,139 @@
+#include "model/observation.h"
+
+#include "model/mapping.h"
+#include "model/session.h"
+
+static Mapping *find_claimant(Session *session, const DiskReport *report)
+{
+	Mapping *mapping = index_get(&session->mappings, report->remote);
+
+	if (!mapping || !mapping->managed || mapping->disk.sequence)
+		return NULL;
+	/* A mapping that had a disk takes no other: someone replaced it, and it may hold other data. */
+	if (mapping->sequence)
+		return mapping->sequence == report->disk.sequence ? mapping : NULL;
+	return mapping->spec.access == report->access && mapping->spec.poll_queues == report->poll_queues ? mapping
+													     : NULL;
+}
+
+Mapping *host_observe_disk(Host *host, const DiskReport *report)
+{
+	Mapping *mapping = index_get(&host->disks, report->disk.name);
+
+	if (mapping && mapping->disk.sequence != report->disk.sequence) {
+		mapping_lose_disk(mapping);
+		mapping = NULL;
+	}
+	if (!mapping) {
+		Session *session = index_get(&host->sessions[ROLE_CLIENT], report->session)
+					   ?: session_new(host, report->transport, ROLE_CLIENT, report->session);
+
+		session->poll_queues = report->poll_queues;
+		mapping = find_claimant(session, report)
+				  ?: mapping_new_unmanaged(session, report->disk.name, report->remote, report->access);
+	}
+	mapping_set_disk(mapping, &report->disk);
+	return mapping;
+}
+
+void mapping_lose_disk(Mapping *mapping)
+{
+	/* If we did not unmap it, an administrator did: do not undo that. */
+	mapping->goal = MAPPING_DETACHED;
+	mapping_set_disk(mapping, NULL);
+	text_list_clear(&mapping->mountpoints);
+	if (!mapping->managed)
+		mapping_release_name(mapping);
+}
+
+static bool path_observe(Path *path, const PathReport *report, bool detailed)
+{
+	bool connected = report && report->connected;
+	bool changed = path->present != (report != NULL) || path->connected != connected;
+
+	if (connected && !path->connected) {
+		path_forget_failure(path);
+		path->halted = false;
+		path->hurry = false;
+	}
+	path->present = report != NULL;
+	path->connected = connected;
+	if (!report)
+		path->halted = false;
+	if (report && path->pair.source.kind == ADDRESS_NONE)
+		path->pair.source = report->pair.source;
+	if (report)
+		TEXT_COPY(path->kernel_name, report->kernel_name);
+	if (!report || detailed)
+		path->details = report ? report->details : path_details_unknown;
+	if (changed)
+		path_touch(path);
+	return changed;
+}
+
+static const PathReport *find_report(const SessionReport *report, const Path *path)
+{
+	for (size_t i = 0; report && i < report->path_count; i++)
+		if (pair_matches(&report->paths[i].pair, &path->pair))
+			return &report->paths[i];
+	return NULL;
+}
+
+/* Whether the kernel's session of this name was made by someone else, perhaps to another server. */
+static bool is_impostor(const Session *session, const SessionReport *report)
+{
+	if (!session->server || !report || report->path_count == 0)
+		return false;
+
+	PATH_FOREACH(path, session)
+		if (find_report(report, path))
+			return false;
+	INDEX_FOREACH(Mapping, mapping, &session->mappings)
+		if (mapping->managed && mapping->disk.sequence)
+			return false;
+	return true;
+}
+
+static void disown(Session *session)
+{
+	Error error;
+
+	error_set(&error, ERROR_CONFLICT,
+		  "the session %s was set up by other means meanwhile\nChoose another name with --session.",
+		  session->name);
+	session_fail_pending(session, &error);
+	free(TAKE(session->server, NULL));
+	session->port = 0;
+	session->wanted = SESSION_SETTINGS_UNSET;
+}
+
+bool session_observe(Session *session, const SessionReport *report)
+{
+	SessionSettings settings = report ? report->settings : SESSION_SETTINGS_UNSET;
+	bool changed = session->present != (report != NULL) || session->settings.policy != settings.policy ||
+		       session->settings.max_reconnects != settings.max_reconnects;
+	/* Our own steps take paths away when they close the session, or fail to open it. */
+	bool undisturbed = report && session->attaching == 0 && session->detaching == 0;
+
+	if (is_impostor(session, report))
+		disown(session);
+	session->present = report != NULL;
+	session->settings = settings;
+
+	PATH_FOREACH(path, session) {
+		const PathReport *found = find_report(report, path);
+
+		if (!found && (session->server ? path->present && undisturbed : !path->object.busy && !path->added))
+			path_set_goal(path, PATH_REMOVED);
+		changed |= path_observe(path, found, report && report->detailed);
+	}
+
+	for (size_t i = 0; report && i < report->path_count; i++)
+		if (!session_find_path(session, &report->paths[i].pair))
+			changed |= path_observe(path_new(session, &report->paths[i].pair), &report->paths[i],
+						report->detailed);
+
+	if (changed)
+		session_touch_all(session);
+	return changed;
+}

@@ -1,0 +1,60 @@
+/* What the kernel reports, in terms that fit every transport, and how it enters the model. */
+#pragma once
+
+#include "model/host.h"
+
+#define DISK_NAME_SIZE 32
+#define OBSERVED_PATHS_MAX 128
+
+typedef struct Disk {
+	char name[DISK_NAME_SIZE];
+	uint64_t sequence; /* The kernel's diskseq: unlike the name, never reused. 0 for no disk. */
+	uint64_t size;
+	uint64_t block_size;
+	bool open; /* The server has it open for us. */
+} Disk;
+
+typedef struct DiskReport {
+	Disk disk;
+	TransportId transport;
+	char session[SESSION_NAME_MAX + 2];
+	char remote[REMOTE_MAX + 2];
+	Access access;
+	int poll_queues;
+} DiskReport;
+
+/* Counters that the kernel does not keep on this side are -1. */
+typedef struct PathDetails {
+	char hca[64];
+	int64_t hca_port, read_bytes, write_bytes, inflight, failovers, reconnects, latency_ns;
+} PathDetails;
+
+typedef struct PathReport {
+	AddressPair pair;
+	char kernel_name[2 * ADDRESS_TEXT_SIZE];
+	bool connected;
+	PathDetails details;
+} PathReport;
+
+#define MAX_RECONNECTS_UNSET INT_MIN
+
+typedef struct SessionSettings {
+	Policy policy;
+	int max_reconnects;
+} SessionSettings;
+
+#define SESSION_SETTINGS_UNSET ((SessionSettings){ POLICY_UNSET, MAX_RECONNECTS_UNSET })
+
+typedef struct SessionReport {
+	SessionSettings settings;
+	bool detailed; /* Whether the paths' details were read. */
+	size_t path_count;
+	PathReport paths[OBSERVED_PATHS_MAX];
+} SessionReport;
+
+/* Gives the disk to the mapping that waits for it, or else to a new unmanaged one. */
+Mapping *host_observe_disk(Host *host, const DiskReport *report);
+void mapping_lose_disk(Mapping *mapping);
+
+/* REPORT is NULL if the kernel has no such session. Returns whether anything but a counter changed. */
+bool session_observe(Session *session, const SessionReport *report);

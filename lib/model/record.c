@@ -1,0 +1,140 @@
+#include "model/record.h"
+
+#include "base/parse.h"
+
+#define RECORD_VERSION 1
+
+static json_object *new_record(void)
+{
+	json_object *record = must(json_object_new_object());
+
+	json_add(record, "version", json_object_new_int(RECORD_VERSION));
+	return record;
+}
+
+static json_object *record_from_mapping(const Mapping *mapping)
+{
+	if (!mapping->managed || !mapping->session)
+		return NULL;
+
+	json_object *record = new_record();
+	json_add(record, "spec", spec_to_json(&mapping->spec));
+	json_add(record, "session", json_object_new_string(mapping->session->name));
+	json_add(record, "sequence", json_object_new_uint64(mapping->sequence));
+	json_add(record, "adopted", json_object_new_boolean(mapping->adopted));
+	/* An unmap that is cut short has either happened or not. Only a withdrawn map needs finishing. */
+	json_add(record, "withdrawn",
+		 json_object_new_boolean(!mapping->named));
+	return record;
+}
+
+static json_object *record_from_session(const Session *session)
+{
+	if (!session->server || session->retired)
+		return NULL;
+
+	json_object *record = new_record();
+	json_object *paths = must(json_object_new_array());
+
+	PATH_FOREACH(path, session) {
+		if (path->goal == PATH_REMOVED)
+			continue;
+
+		json_object *entry = must(json_object_new_object());
+		json_add(entry, "path", json_text(PAIR_TEXT(&path->pair)));
+		json_add(entry, "down", json_object_new_boolean(path->goal == PATH_DOWN));
+		json_add(entry, "halted", json_object_new_boolean(path->halted));
+		json_object_array_add(paths, entry);
+	}
+	json_add(record, "name", json_object_new_string(session->name));
+	json_add(record, "transport", json_text(transport_names[session->transport]));
+	json_add(record, "server", json_text(session->server));
+	json_add(record, "port", json_object_new_int(session->port));
+	json_add(record, "poll_queues", json_object_new_int(session->poll_queues));
+	if (session->wanted.policy != POLICY_UNSET)
+		json_add(record, "policy", json_text(policy_names[session->wanted.policy]));
+	if (session->wanted.max_reconnects != MAX_RECONNECTS_UNSET)
+		json_add(record, "max_reconnects", json_object_new_int(session->wanted.max_reconnects));
+	json_add(record, "paths", paths);
+	return record;
+}
+
+json_object *record_from_object(const Object *object)
+{
+	return object->kind == OBJECT_MAPPING ? record_from_mapping((const Mapping *)object)
+					      : record_from_session((const Session *)object);
+}
+
+static Object *restore_mapping(Host *host, json_object *record, Error *error)
+{
+	CLEANUP(spec_clear) MappingSpec spec = { 0 };
+	Session *session = host_find_session(host, ROLE_CLIENT, json_get_text(record, "session") ?: "", error);
+
+	if (!session || spec_from_json(json_object_object_get(record, "spec"), &spec, error) < 0)
+		return NULL;
+
+	Mapping *namesake = index_get(&host->mappings, spec.name);
+	Mapping *mapping = mapping_new(host, &spec);
+
+	mapping_join(mapping, session);
+	mapping->sequence = json_get_number(record, "sequence");
+	mapping->adopted = json_get_flag(record, "adopted");
+	mapping->link.announced = mapping->sequence != 0;
+	if (json_get_flag(record, "withdrawn")) {
+		mapping->goal = MAPPING_DETACHED;
+		mapping_release_name(mapping);
+		/* Its name was free, and may have been taken. */
+		if (namesake)
+			index_put(&host->mappings, namesake->spec.name, namesake);
+	}
+	return &mapping->object;
+}
+
+static void restore_paths(Session *session, json_object *paths)
+{
+	for (size_t i = 0; i < json_object_array_length(paths); i++) {
+		json_object *entry = json_object_array_get_idx(paths, i);
+		AddressPair pair;
+
+		if (!pair_parse(json_get_text(entry, "path") ?: "", &pair))
+			continue;
+
+		Path *path = path_new(session, &pair);
+		path->goal = json_get_flag(entry, "down") ? PATH_DOWN : PATH_UP;
+		path->halted = json_get_flag(entry, "halted");
+	}
+}
+
+static Object *restore_session(Host *host, json_object *record, Error *error)
+{
+	const char *name = json_get_text(record, "name"), *server = json_get_text(record, "server");
+	json_object *paths = json_object_object_get(record, "paths");
+	int transport = parse_choice("transport", json_get_text(record, "transport") ?: "", transport_names, error);
+
+	if (transport < 0)
+		return NULL;
+	if (!name || !server || !json_object_is_type(paths, json_type_array) ||
+	    index_get(&host->sessions[ROLE_CLIENT], name)) {
+		error_set(error, ERROR_INVALID, "it is incomplete, or a second record of one session");
+		return NULL;
+	}
+
+	Session *session = session_new(host, transport, ROLE_CLIENT, name);
+	session->server = text_duplicate(server);
+	session->port = (int)json_get_number(record, "port");
+	session->poll_queues = (int)json_get_number(record, "poll_queues");
+	session->wanted.policy = parse_choice("policy", json_get_text(record, "policy") ?: "", policy_names, error);
+	if (json_object_object_get(record, "max_reconnects"))
+		session->wanted.max_reconnects = (int)json_get_number(record, "max_reconnects");
+	restore_paths(session, paths);
+	return &session->object;
+}
+
+Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *error)
+{
+	if (json_get_number(record, "version") != RECORD_VERSION) {
+		error_set(error, ERROR_INVALID, "it is not a record of version %d", RECORD_VERSION);
+		return NULL;
+	}
+	return kind == OBJECT_MAPPING ? restore_mapping(host, record, error) : restore_session(host, record, error);
+}

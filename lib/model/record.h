@@ -1,0 +1,10 @@
+/* What is wanted of a mapping or a session, as JSON that a later daemon can take up. */
+#pragma once
+
+#include "model/session.h"
+
+/* NULL if the kernel knows all that there is to know about it. */
+json_object *record_from_object(const Object *object);
+
+/* Sessions come first. RECORD may be NULL, for a file that is not JSON. */
+Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *error);

@@ -1,0 +1,235 @@
+#include "model/spec.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/parse.h"
+
+#define POLL_QUEUES_MAX 4096
+
+const char *const transport_names[] = { "rnbd", NULL };
+const char *const access_names[] = { "rw", "ro", "migration", NULL };
+const char *const policy_names[] = { "min-inflight", "round-robin", "min-latency", NULL };
+const char *const role_names[] = { "client", "server", NULL };
+
+static const int default_ports[TRANSPORT_COUNT] = { [TRANSPORT_RNBD] = 1234 };
+
+static int check_name(const char *name, Error *error)
+{
+	const char *fault = NULL;
+
+	if (text_check_word("name", name, MAPPING_NAME_MAX, error) < 0)
+		return -1;
+
+	/* udev would replace any other character, and so make a link with another name. */
+	for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+		if (*c < 0x80 && !isalnum(*c) && !strchr("#+-.:=@_", *c))
+			return error_set(error, ERROR_INVALID,
+					 "the name '%s' contains '%c'\nUse --name with letters, digits and #+-.:=@_ only.",
+					 name, *c);
+
+	if (strstr(name, ".."))
+		fault = "contains '..'";
+	else if (name[0] == '.' || name[0] == '-')
+		fault = "starts with a dot or a dash";
+	else if (text_is_number(text_after(name, "rnbd")))
+		fault = "looks like one of the kernel's own device names";
+	if (fault)
+		return error_set(error, ERROR_INVALID, "the name '%s' %s\nChoose another with --name.", name, fault);
+	return 0;
+}
+
+static int read_name(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	spec->name = text_duplicate(text);
+	return check_name(text, error);
+}
+
+static int read_server(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	return host_text_parse("server", text, &spec->server, error);
+}
+
+static int read_remote(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	if (text_check_word("remote path", text, REMOTE_MAX, error) < 0)
+		return -1;
+	if (strstr(text, ".."))
+		return error_set(error, ERROR_INVALID,
+				 "the remote path '%s' contains '..', which servers refuse\nUse the direct path.", text);
+	if (!*spec_default_name(text))
+		return error_set(error, ERROR_INVALID,
+				 "the remote path '%s' ends in a slash\nName a block device, not a directory.", text);
+	spec->remote = text_duplicate(text);
+	return 0;
+}
+
+static int read_session(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	if (text_check_word("session name", text, SESSION_NAME_MAX, error) < 0)
+		return -1;
+	if (strpbrk(text, "./"))
+		return error_set(error, ERROR_INVALID,
+				 "the session name '%s' contains '%c', which the driver refuses\nUse '-' instead.", text,
+				 *strpbrk(text, "./"));
+	spec->session = text_duplicate(text);
+	return 0;
+}
+
+static int read_path(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+	AUTO_FREE char *path = NULL;
+
+	if (path_text_parse(text, &path, error) < 0)
+		return -1;
+	if (!text_list_contains(&spec->paths, path))
+		text_list_add(&spec->paths, path);
+
+	AUTO_FREE char *all = text_list_join(&spec->paths, " ");
+	if (spec->paths.count > PATHS_MAX || strlen(all) > PATHS_TEXT_MAX)
+		return error_set(error, ERROR_INVALID, "there are too many paths\nUse at most %d, in %d bytes.",
+				 PATHS_MAX, PATHS_TEXT_MAX);
+	return 0;
+}
+
+static int read_access(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+	int choice = parse_choice("access mode", text, access_names, error);
+
+	if (choice >= 0)
+		spec->access = choice;
+	return choice;
+}
+
+static int read_policy(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	spec->policy = parse_choice("policy", text, policy_names, error);
+	return spec->policy;
+}
+
+static int read_port(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	return parse_integer("port", text, 1, UINT16_MAX, &spec->port, error);
+}
+
+static int read_poll_queues(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	return parse_integer("number of poll queues", text, 0, POLL_QUEUES_MAX, &spec->poll_queues, error);
+}
+
+static const Key keys[] = {
+	{ "name", KEY_TEXT, read_name },
+	{ "server", KEY_TEXT, read_server },
+	{ "remote", KEY_TEXT, read_remote },
+	{ "session", KEY_TEXT, read_session },
+	{ "paths", KEY_LIST, read_path },
+	{ "access", KEY_TEXT, read_access },
+	{ "policy", KEY_TEXT, read_policy },
+	{ "port", KEY_NUMBER, read_port },
+	{ "poll_queues", KEY_NUMBER, read_poll_queues },
+	{ 0 },
+};
+
+int spec_from_json(json_object *json, MappingSpec *spec, Error *error)
+{
+	*spec = (MappingSpec){ .policy = POLICY_UNSET };
+
+	if (json_read_keys(json, keys, spec, error) < 0)
+		return -1;
+	if (!spec->server || !spec->remote)
+		return error_set(error, ERROR_INVALID, "'%s' is missing", spec->server ? "remote" : "server");
+	return spec->name ? 0 : read_name(spec_default_name(spec->remote), spec, error);
+}
+
+json_object *spec_to_json(const MappingSpec *spec)
+{
+	json_object *json = must(json_object_new_object());
+
+	json_add(json, "name", json_text(spec->name));
+	json_add(json, "server", json_text(spec->server));
+	json_add(json, "remote", json_text(spec->remote));
+	if (spec->session)
+		json_add(json, "session", json_text(spec->session));
+	if (spec->paths.count > 0)
+		json_add(json, "paths", json_text_list(&spec->paths));
+	if (spec->access != ACCESS_RW)
+		json_add(json, "access", json_text(access_names[spec->access]));
+	if (spec->policy != POLICY_UNSET)
+		json_add(json, "policy", json_text(policy_names[spec->policy]));
+	if (spec->port)
+		json_add(json, "port", json_object_new_int(spec->port));
+	if (spec->poll_queues)
+		json_add(json, "poll_queues", json_object_new_int(spec->poll_queues));
+	return json;
+}
+
+void spec_clear(MappingSpec *spec)
+{
+	free(spec->name);
+	free(spec->server);
+	free(spec->remote);
+	free(spec->session);
+	text_list_clear(&spec->paths);
+	*spec = (MappingSpec){ 0 };
+}
+
+int spec_port(const MappingSpec *spec)
+{
+	return spec->port ?: default_ports[spec->transport];
+}
+
+char *spec_session_name(const MappingSpec *spec, const char *host_name)
+{
+	if (spec->session)
+		return text_duplicate(spec->session);
+
+	/* A device with poll queues cannot share its session. */
+	char *name = spec->poll_queues ? text_format("%s@%s-%s", host_name, spec->server, spec->name)
+				       : text_format("%s@%s", host_name, spec->server);
+	for (char *c = name; *c; c++)
+		if (strchr(".:/", *c))
+			*c = '-';
+	return name;
+}
+
+int device_text_check(const char *device, Error *error)
+{
+	const char *kernel_name = text_after(device, "/dev/") ?: device;
+
+	if (text_is_number(text_after(kernel_name, "rnbd")))
+		return 0;
+	if (check_name(text_after(device, LINK_DIRECTORY "/") ?: device, error) == 0)
+		return 0;
+	return error_set(error, ERROR_INVALID, "%.*s\nGive NAME, " LINK_DIRECTORY "/NAME, rnbdN or /dev/rnbdN.",
+			 error_cause_length(error), error->text);
+}
+
+const char *spec_default_name(const char *remote)
+{
+	const char *slash = strrchr(remote, '/');
+
+	return slash ? slash + 1 : remote;
+}
+
+bool name_is_partition_of(const char *name, const char *disk)
+{
+	const char *suffix = text_after(name, disk);
+
+	return suffix && text_is_number(text_after(suffix, "-part"));
+}

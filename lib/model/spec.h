@@ -1,0 +1,74 @@
+/* What a user asks of a mapping. Every source of requests is checked here, once. */
+#pragma once
+
+#include "base/json.h"
+#include "model/address.h"
+
+#define MAPPING_NAME_MAX 100
+/* The driver keeps both in 255 bytes. */
+#define REMOTE_MAX 254
+#define SESSION_NAME_MAX 254
+/* All of a mapping's paths, as typed and joined by spaces. */
+#define PATHS_TEXT_MAX 2047
+
+#define LINK_DIRECTORY "/dev/rnbd"
+
+typedef enum TransportId {
+	TRANSPORT_RNBD,
+	TRANSPORT_COUNT,
+} TransportId;
+
+typedef enum Access {
+	ACCESS_RW,
+	ACCESS_RO,
+	ACCESS_MIGRATION,
+} Access;
+
+typedef enum Policy {
+	POLICY_UNSET = -1,
+	POLICY_MIN_INFLIGHT,
+	POLICY_ROUND_ROBIN,
+	POLICY_MIN_LATENCY,
+} Policy;
+
+typedef enum Role {
+	ROLE_UNSET = -1,
+	ROLE_CLIENT,
+	ROLE_SERVER,
+	ROLE_COUNT,
+} Role;
+
+/* Indexed by the enumerations above; each ends with NULL. */
+extern const char *const transport_names[];
+extern const char *const access_names[];
+extern const char *const policy_names[];
+extern const char *const role_names[];
+
+typedef struct MappingSpec {
+	char *name;
+	char *server;
+	char *remote;
+	char *session;	/* NULL for the default. */
+	TextList paths; /* Empty for all that reach the server. */
+	TransportId transport;
+	Access access;
+	Policy policy;
+	int port; /* 0 for the transport's own. */
+	int poll_queues;
+} MappingSpec;
+
+/* SPEC must be cleared afterwards, whatever the result. */
+int spec_from_json(json_object *json, MappingSpec *spec, Error *error);
+json_object *spec_to_json(const MappingSpec *spec);
+void spec_clear(MappingSpec *spec);
+
+int spec_port(const MappingSpec *spec);
+char *spec_session_name(const MappingSpec *spec, const char *host_name);
+
+/* Refuses what can name no mapping, so that a typing slip is not taken for a device that is not mapped. */
+int device_text_check(const char *device, Error *error);
+
+/* The last component of REMOTE. */
+const char *spec_default_name(const char *remote);
+/* Whether NAME is DISK-partN, the name of one of that disk's partitions. */
+bool name_is_partition_of(const char *name, const char *disk);

@@ -1,0 +1,229 @@
+#include "plan/bind.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct Difference {
+	char text[800];
+} Difference;
+
+#define DIFFER(difference, ...) (snprintf((difference)->text, sizeof((difference)->text), __VA_ARGS__), true)
+
+static bool leads_to(const Session *session, const PairList *pairs)
+{
+	for (size_t i = 0; i < pairs->count; i++)
+		if (session_find_path(session, &(AddressPair){ .destination = pairs->items[i].destination }))
+			return true;
+	return false;
+}
+
+static bool uses_port(const Session *session, const MappingSpec *spec)
+{
+	return session->port == 0 || session->port == spec_port(spec);
+}
+
+static bool has_exactly(const Session *session, const PairList *pairs)
+{
+	for (size_t i = 0; i < pairs->count; i++)
+		if (!session_find_path(session, &pairs->items[i]))
+			return false;
+	return session_count_paths(session).total == pairs->count;
+}
+
+/* PATHS is NULL if the request leaves them open. */
+static bool session_differs(const Session *session, const MappingSpec *spec, const PairList *paths,
+			    Difference *difference)
+{
+	Policy policy = session->wanted.policy != POLICY_UNSET ? session->wanted.policy : session->settings.policy;
+
+	if (!uses_port(session, spec))
+		return DIFFER(difference, "port %d, not %d", session->port, spec_port(spec));
+	if (session->poll_queues != spec->poll_queues)
+		return DIFFER(difference, "%d poll queues, not %d", session->poll_queues, spec->poll_queues);
+	if (spec->policy != POLICY_UNSET && policy != POLICY_UNSET && policy != spec->policy)
+		return DIFFER(difference, "policy %s, not %s", policy_names[policy], policy_names[spec->policy]);
+	if (paths && !has_exactly(session, paths)) {
+		CLEANUP(text_list_clear) TextList texts = { 0 };
+
+		PATH_FOREACH(path, session)
+			if (path_is_listed(path))
+				text_list_add(&texts, PAIR_TEXT(&path->pair));
+		AUTO_FREE char *list = text_list_join(&texts, ", ");
+		return DIFFER(difference, "other paths (%s)", list);
+	}
+	return false;
+}
+
+static bool mapping_differs(const Mapping *mapping, const MappingSpec *spec, const PairList *paths,
+			    Difference *difference)
+{
+	const Session *session = mapping->session;
+
+	if (!text_equal(mapping->spec.remote, spec->remote))
+		return DIFFER(difference, "remote %s, not %s", mapping->spec.remote, spec->remote);
+	if (mapping->spec.access != spec->access)
+		return DIFFER(difference, "access %s, not %s", access_names[mapping->spec.access],
+			      access_names[spec->access]);
+	if (session && spec->session && !text_equal(session->name, spec->session))
+		return DIFFER(difference, "session %s, not %s", SHOWN(session->name), spec->session);
+	return session && session_differs(session, spec, paths, difference);
+}
+
+static bool is_same_server(const Mapping *mapping, const char *server)
+{
+	AddressPair pair;
+
+	return text_equal(mapping->spec.server, server) ||
+	       (mapping->session && pair_parse(server, &pair) && session_find_path(mapping->session, &pair));
+}
+
+int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *error)
+{
+	bool other_paths = spec->paths.count > 0 && !text_list_equal(&spec->paths, &mapping->spec.paths);
+	Difference difference;
+	PairList paths = { 0 };
+	AddressPair pair;
+
+	for (size_t i = 0; i < spec->paths.count; i++)
+		if (pair_parse(spec->paths.items[i], &pair))
+			pair_list_add(&paths, &pair);
+
+	if (is_same_server(mapping, spec->server)
+		    ? mapping_differs(mapping, spec, other_paths ? &paths : NULL, &difference)
+		    : DIFFER(&difference, "server %s, not %s", mapping->spec.server, spec->server))
+		return error_set(error, ERROR_CONFLICT,
+				 "the name is taken by a mapping with %s\nChoose another with --name, or unmap %s first.",
+				 difference.text, spec->name);
+	return 0;
+}
+
+int host_check_partition_names(const Host *host, const char *name, Error *error)
+{
+	AUTO_FREE char *prefix = text_format("%s-part", name);
+	AUTO_FREE char *stem = text_duplicate(name);
+	const Index *names = &host->mappings;
+	const char *other = NULL;
+
+	for (size_t at = index_position(names, prefix); at < names->count && text_after(names->entries[at].key, prefix);
+	     at++)
+		if (name_is_partition_of(names->entries[at].key, name))
+			other = names->entries[at].key;
+
+	*(strrchr(stem, '-') ?: stem) = '\0';
+	if (name_is_partition_of(name, stem) && index_get(names, stem))
+		other = stem;
+
+	if (other)
+		return error_set(error, ERROR_CONFLICT,
+				 "its link could be mistaken for that of a partition, beside the mapping %s\n"
+				 "Choose another name with --name.",
+				 other);
+	return 0;
+}
+
+/* A mapping of the same disk: in any session to that server, unless the request names one. */
+static Mapping *find_twin(const Mapping *mapping, const PairList *found)
+{
+	const MappingSpec *spec = &mapping->spec;
+
+	INDEX_FOREACH(Session, session, &mapping->object.host->sessions[ROLE_CLIENT]) {
+		Mapping *twin = index_get(&session->mappings, spec->remote);
+
+		if (twin && (!spec->session || text_equal(spec->session, session->name)) && uses_port(session, spec) &&
+		    (text_equal(session->server, spec->server) || leads_to(session, found)))
+			return twin;
+	}
+	return NULL;
+}
+
+static void join(Mapping *mapping, Session *session)
+{
+	const MappingSpec *spec = &mapping->spec;
+
+	session->server = session->server ?: text_duplicate(spec->server);
+	session->port = spec_port(spec);
+	session->poll_queues = spec->poll_queues;
+	if (spec->policy != POLICY_UNSET)
+		session->wanted.policy = spec->policy;
+	object_amend(&session->object);
+	mapping_join(mapping, session);
+}
+
+static int adopt(Mapping *mapping, Mapping *twin, const PairList *paths, Error *error)
+{
+	Difference difference;
+	Disk disk = twin->disk;
+
+	if (twin->goal == MAPPING_DETACHED || twin->object.item)
+		return BINDING_LATER;
+	if (twin->managed)
+		return error_set(error, ERROR_CONFLICT,
+				 "%s is already mapped as %s\nUse that, or give a second mapping its own --session.",
+				 mapping->spec.remote, twin->spec.name);
+	if (mapping_differs(twin, &mapping->spec, paths, &difference))
+		return error_set(error, ERROR_CONFLICT,
+				 "it is already mapped as %s, with %s\nAsk for the same to adopt it, or unmap %s first.",
+				 disk.name, difference.text, disk.name);
+
+	mapping->adopted = true;
+	mapping->mountpoints = TAKE(twin->mountpoints, (TextList){ 0 });
+	mapping_lose_disk(twin);
+	join(mapping, twin->session);
+	mapping_set_disk(mapping, &disk);
+	return BINDING_DONE;
+}
+
+static int check_session(const Session *session, const MappingSpec *spec, const PairList *found, Error *error)
+{
+	Difference difference;
+
+	/* The driver would ignore our paths, and map a disk of whatever server the session leads to. */
+	if (!text_equal(session->server, spec->server) && !leads_to(session, found))
+		return error_set(error, ERROR_CONFLICT,
+				 "the session %s leads to %s, not to %s\nChoose another name with --session.",
+				 session->name, SESSION_SERVER(session) ?: "an unknown server", spec->server);
+	if (spec->poll_queues || session->poll_queues)
+		return error_set(error, ERROR_CONFLICT,
+				 "a device with poll queues needs a session of its own, and %s is in use\n"
+				 "Choose another name with --session.",
+				 session->name);
+	if (session_differs(session, spec, spec->paths.count > 0 ? found : NULL, &difference))
+		return error_set(error, ERROR_CONFLICT,
+				 "it would share the session %s, which has %s\n"
+				 "Change that session, or ask for a separate one with --session.",
+				 session->name, difference.text);
+	return 0;
+}
+
+int mapping_bind(Mapping *mapping, const char *host_name, const PairList *found, Error *error)
+{
+	const MappingSpec *spec = &mapping->spec;
+	Host *host = mapping->object.host;
+	AUTO_FREE char *name = spec_session_name(spec, host_name);
+	Session *session = index_get(&host->sessions[ROLE_CLIENT], name);
+	PairList known;
+
+	if (text_check_word("session name", name, SESSION_NAME_MAX, error) < 0)
+		return error_set(error, ERROR_INVALID, "%.*s\nChoose one with --session.", error_cause_length(error),
+				 error->text);
+	if (!found) {
+		if (!session || !text_equal(session->server, spec->server) || spec->paths.count > 0)
+			return BINDING_NEEDS_LOOKUP;
+		known = session_pairs(session);
+		found = &known;
+	}
+
+	Mapping *twin = find_twin(mapping, found);
+	if (twin)
+		return adopt(mapping, twin, spec->paths.count > 0 ? found : NULL, error);
+	if (session && check_session(session, spec, found, error) < 0)
+		return -1;
+
+	if (!session) {
+		session = session_new(host, spec->transport, ROLE_CLIENT, name);
+		for (size_t i = 0; i < found->count; i++)
+			path_new(session, &found->items[i]);
+	}
+	join(mapping, session);
+	return BINDING_DONE;
+}

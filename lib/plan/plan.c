@@ -1,0 +1,202 @@
+#include "plan/plan.h"
+
+/* How long a probe or an answer is taken to hold. */
+#define PROBE_LIFETIME (5 * SEC)
+#define ANSWER_LIFETIME (2 * SEC)
+
+static bool is_fresh(Usec then, Usec lifetime, Usec now)
+{
+	return then != 0 && now - then < lifetime;
+}
+
+static Plan session_step(const Session *session, StepKind kind, Step *step)
+{
+	*step = (Step){
+		.kind = kind,
+		.transport = session->transport,
+		.role = session->role,
+		.port = session->port,
+		.settings = session->wanted,
+	};
+	TEXT_COPY(step->session, session->name);
+	TEXT_COPY(step->server, SESSION_SERVER(session) ?: "the server");
+	return PLAN_STEP;
+}
+
+static Plan mapping_step(const Mapping *mapping, StepKind kind, Step *step)
+{
+	if (mapping->session->running >= SESSION_STEPS_MAX)
+		return PLAN_WAIT;
+
+	session_step(mapping->session, kind, step);
+	TEXT_COPY(step->remote, mapping->spec.remote);
+	step->access = mapping->spec.access;
+	step->poll_queues = mapping->spec.poll_queues;
+	step->disk = mapping->disk;
+	step->new_size = mapping->new_size;
+	step->force = mapping->force;
+	return PLAN_STEP;
+}
+
+static Plan path_step(const Path *path, StepKind kind, Step *step)
+{
+	session_step(path->session, kind, step);
+	step->pair = path->pair;
+	step->force = path->force || path->restart || !path->connected;
+	TEXT_COPY(step->path_name, path->kernel_name);
+	PATH_FOREACH(other, path->session)
+		if (other != path && other->connected && other->goal == PATH_UP)
+			pair_list_add(&step->pairs, &other->pair);
+	return PLAN_STEP;
+}
+
+static bool may_attach(const Session *session, Usec now)
+{
+	bool closing = session->detaching > 0 && session->disks <= session->detaching;
+	bool has_path = TAILQ_EMPTY(&session->paths);
+
+	if (closing || now < session->backoff.until)
+		return false;
+
+	/* Attempts to open a session queue up in the driver, and each may take 30 s to fail. */
+	if (!session_is_open(session))
+		return is_fresh(session->probed_at, PROBE_LIFETIME, now) &&
+		       (session->attaching == 0 || is_fresh(session->answered_at, ANSWER_LIFETIME, now));
+
+	/* Without one, another process is still opening it: perhaps the worker of a daemon that was killed. */
+	PATH_FOREACH(path, session)
+		has_path |= path->present;
+	return has_path;
+}
+
+static Plan plan_attach(const Mapping *mapping, Usec now, Step *step)
+{
+	const Session *session = mapping->session;
+
+	if (!may_attach(session, now) || mapping_step(mapping, STEP_ATTACH, step) != PLAN_STEP)
+		return PLAN_WAIT;
+
+	/* One dead path would fail the whole session. The rest are added once it is open. */
+	PATH_FOREACH(path, session)
+		if (session_is_open(session) ? path->connected : path->reachable && path->goal == PATH_UP)
+			pair_list_add(&step->pairs, &path->pair);
+	return PLAN_STEP;
+}
+
+static Plan plan_mapping(const Mapping *mapping, Usec now, Step *step)
+{
+	if (!mapping->session)
+		return PLAN_NOTHING;
+	if (mapping->goal == MAPPING_DETACHED)
+		return mapping->disk.sequence ? mapping_step(mapping, STEP_DETACH, step) : PLAN_NOTHING;
+	if (!mapping->disk.sequence)
+		return plan_attach(mapping, now, step);
+	if (mapping->new_size)
+		return mapping_step(mapping, STEP_RESIZE, step);
+	if (mapping->remap)
+		return mapping_step(mapping, STEP_REMAP, step);
+	return PLAN_NOTHING;
+}
+
+static bool wants_reconnect(const Path *path, Usec now)
+{
+	return path->goal == PATH_UP && path->present && !path->connected && (path->halted || path->hurry) &&
+	       now >= path->backoff.until;
+}
+
+/*
+ * A server that rebooted takes a lone reconnecting path as a new session, while the other paths still
+ * read connected. The disks would then keep numbers that it will give to other disks.
+ */
+static bool is_safe_to_reconnect(const Session *session, Usec now)
+{
+	return session->open_disks == 0 || session_count_paths(session).up == 0 ||
+	       is_fresh(session->answered_at, ANSWER_LIFETIME, now);
+}
+
+static bool needs_check(const Session *session, Usec now)
+{
+	PATH_FOREACH(path, session)
+		if (wants_reconnect(path, now) && !path->object.busy && !session->restarting &&
+		    !is_safe_to_reconnect(session, now))
+			return true;
+	return session->check;
+}
+
+static Plan plan_check(const Session *session, Step *step)
+{
+	INDEX_FOREACH(Mapping, mapping, &session->mappings)
+		if (mapping->disk.open) {
+			session_step(session, STEP_CHECK, step);
+			step->disk = mapping->disk;
+			return PLAN_STEP;
+		}
+	return PLAN_NOTHING;
+}
+
+static Plan plan_probe(const Session *session, Usec now, Step *step)
+{
+	if (session->present || session->running > 0 || TAILQ_EMPTY(&session->waiting) ||
+	    now < session->backoff.until || is_fresh(session->probed_at, PROBE_LIFETIME, now))
+		return PLAN_NOTHING;
+
+	session_step(session, STEP_PROBE, step);
+	step->pairs = session_pairs(session);
+	return PLAN_STEP;
+}
+
+static Plan plan_session(const Session *session, Usec now, Step *step)
+{
+	if (session->retired)
+		return PLAN_NOTHING;
+	if (!session_is_open(session))
+		return plan_probe(session, now, step);
+	if (!session_is_configured(session))
+		return session_step(session, STEP_CONFIGURE, step);
+	if (session->reset_stats)
+		return session_step(session, STEP_RESET_STATS, step);
+	return needs_check(session, now) ? plan_check(session, step) : PLAN_NOTHING;
+}
+
+static Plan plan_path(const Path *path, Usec now, Step *step)
+{
+	const Session *session = path->session;
+
+	if (session->retired || !session_is_open(session))
+		return PLAN_NOTHING;
+	if (path->goal == PATH_REMOVED)
+		return path->present ? path_step(path, STEP_REMOVE_PATH, step) : PLAN_NOTHING;
+	if (path->present && !path->halted && (path->goal == PATH_DOWN || path->restart))
+		return path_step(path, STEP_DISCONNECT_PATH, step);
+	if (path->goal == PATH_DOWN || session->restarting)
+		return PLAN_NOTHING;
+	if (wants_reconnect(path, now) && is_safe_to_reconnect(session, now))
+		return path_step(path, STEP_RECONNECT_PATH, step);
+	if (!path->present && now >= path->backoff.until && session_check_add_path(session, &(Error){ 0 }) == 0)
+		return path_step(path, STEP_ADD_PATH, step);
+	return PLAN_NOTHING;
+}
+
+Plan plan_next(const Object *object, Usec now, Step *step)
+{
+	if (object->busy)
+		return PLAN_NOTHING;
+
+	switch (object->kind) {
+	case OBJECT_MAPPING:
+		return plan_mapping((const Mapping *)object, now, step);
+	case OBJECT_SESSION:
+		return plan_session((const Session *)object, now, step);
+	case OBJECT_PATH:
+		return plan_path((const Path *)object, now, step);
+	default:
+		return PLAN_NOTHING;
+	}
+}
+
+void plan_look_up(TransportId transport, const char *server, const char *paths, Step *step)
+{
+	*step = (Step){ .kind = STEP_LOOK_UP, .transport = transport };
+	TEXT_COPY(step->server, server);
+	TEXT_COPY(step->paths_text, paths);
+}

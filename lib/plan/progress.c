@@ -1,0 +1,189 @@
+#include "plan/progress.h"
+
+#include <sys/param.h>
+
+static void back_off(Backoff *backoff, Usec first, Usec longest, Usec now)
+{
+	backoff->delay = MIN(backoff->delay * 2 ?: first, longest);
+	backoff->until = now + backoff->delay;
+}
+
+static void path_fail(Path *path, const Error *error, Usec now)
+{
+	path->failure = *error;
+	back_off(&path->backoff, SEC, 30 * SEC, now);
+	session_touch_all(path->session);
+}
+
+static void count_step(Session *session, StepKind kind, int change)
+{
+	session->running += change;
+	session->attaching += kind == STEP_ATTACH ? change : 0;
+	session->detaching += kind == STEP_DETACH ? change : 0;
+	object_touch(&session->object);
+}
+
+void step_begin(Object *object, const Step *step)
+{
+	object->busy = true;
+	if (object->kind == OBJECT_MAPPING)
+		count_step(((Mapping *)object)->session, step->kind, 1);
+
+	if (step->kind == STEP_DISCONNECT_PATH) {
+		Path *path = (Path *)object;
+
+		path->halted = true;
+		path->restart = false;
+		object_amend(&path->session->object);
+	}
+}
+
+static void end_attach(Mapping *mapping, const Outcome *outcome, Usec now)
+{
+	Session *session = mapping->session;
+
+	if (outcome->transient && !mapping->disk.sequence) {
+		session->refused_since = session->refused_since ?: now;
+		if (now - session->refused_since < REFUSAL_PATIENCE) {
+			session->refusal = outcome->error;
+			back_off(&session->backoff, 50 * MSEC, SEC, now);
+			return;
+		}
+	}
+	session->refused_since = 0;
+	session->backoff = (Backoff){ 0 };
+	error_clear(&session->refusal);
+
+	if (!outcome->error.code || mapping->disk.sequence || mapping->goal == MAPPING_DETACHED)
+		return;
+	mapping_fail(mapping, &outcome->error);
+
+	/* The others would only wait for the same result, one after another. */
+	if (outcome->error.code == ERROR_UNREACHABLE) {
+		session->probed_at = 0;
+		session_fail_pending(session, &outcome->error);
+	}
+}
+
+static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *outcome, Usec now)
+{
+	count_step(mapping->session, step->kind, -1);
+	if (outcome->answered)
+		mapping->session->answered_at = now;
+	if (step->kind == STEP_ATTACH) {
+		end_attach(mapping, outcome, now);
+		return;
+	}
+
+	mapping->failure = outcome->error;
+	mapping->force = false;
+	mapping->remap = false;
+	mapping->new_size = 0;
+	if (step->kind != STEP_DETACH || !mapping->disk.sequence)
+		return;
+
+	if (mapping->named)
+		mapping_set_goal(mapping, MAPPING_ATTACHED);
+	else
+		mapping_disown(mapping);
+}
+
+static void end_probe(Session *session, const Step *step, const Outcome *outcome, Usec now)
+{
+	for (size_t i = 0; i < outcome->pairs.count; i++) {
+		Path *path = session_find_path(session, &step->pairs.items[i]);
+		Error error;
+
+		if (!path)
+			continue;
+		path->pair = outcome->pairs.items[i];
+		path->reachable = reach_error(outcome->reach[i], &path->pair, session->port, &error) == 0;
+		if (path->reachable)
+			path_forget_failure(path);
+		else
+			path_fail(path, &error, now);
+	}
+
+	if (outcome->error.code)
+		session_fail_pending(session, &outcome->error);
+	else
+		session->probed_at = now;
+}
+
+static void end_session_step(Session *session, const Step *step, const Outcome *outcome, Usec now)
+{
+	switch (step->kind) {
+	case STEP_PROBE:
+		end_probe(session, step, outcome, now);
+		break;
+	case STEP_CHECK:
+		session->check = false;
+		session->answered_at = now;
+		break;
+	case STEP_CONFIGURE:
+		session->failure = outcome->error;
+		if (outcome->error.code)
+			session->wanted = SESSION_SETTINGS_UNSET;
+		object_amend(&session->object);
+		session_touch_all(session);
+		break;
+	default:
+		session->failure = outcome->error;
+		session->reset_stats = false;
+	}
+}
+
+static void end_path_step(Path *path, const Step *step, const Outcome *outcome, Usec now)
+{
+	bool cutting = step->kind == STEP_DISCONNECT_PATH || step->kind == STEP_REMOVE_PATH;
+
+	path->force = false;
+	path->transient = outcome->transient;
+	if (step->kind == STEP_RECONNECT_PATH)
+		path->hurry = outcome->transient;
+	if (cutting && outcome->error.code && path->present) {
+		path->halted = false;
+		path->failure = outcome->error;
+		path_set_goal(path, PATH_UP);
+	} else if (!cutting && !path->connected) {
+		Error lost;
+
+		error_set(&lost, ERROR_UNREACHABLE, "the connection was lost at once");
+		path_fail(path, outcome->error.code ? &outcome->error : &lost, now);
+	}
+	path_touch(path);
+}
+
+void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now)
+{
+	object->busy = false;
+	object_touch(object);
+
+	if (object->kind == OBJECT_MAPPING)
+		end_mapping_step((Mapping *)object, step, outcome, now);
+	else if (object->kind == OBJECT_SESSION)
+		end_session_step((Session *)object, step, outcome, now);
+	else
+		end_path_step((Path *)object, step, outcome, now);
+}
+
+static void expire(Backoff *backoff, Session *session, Usec now)
+{
+	if (backoff->until && now >= backoff->until) {
+		backoff->until = 0;
+		object_touch(&session->object);
+	}
+}
+
+void session_advance(Session *session, Usec now)
+{
+	expire(&session->backoff, session, now);
+	PATH_FOREACH(path, session)
+		expire(&path->backoff, session, now);
+
+	/* The driver reopens the disks only if it has seen all paths down together. */
+	if (session->restarting && session_count_paths(session).up == 0 && session->open_disks == 0) {
+		session->restarting = false;
+		session_touch_all(session);
+	}
+}

@@ -1,0 +1,69 @@
+/* One piece of work that may block, and what came of it. Neither holds a pointer: both cross to a worker. */
+#pragma once
+
+#include "model/observation.h"
+
+typedef enum StepKind {
+	STEP_LOOK_UP, /* A server, or paths as typed, to address pairs. */
+
+	STEP_ATTACH,
+	STEP_DETACH,
+	STEP_RESIZE,
+	STEP_REMAP,
+
+	STEP_PROBE, /* Which paths of a new session answer. */
+	STEP_CHECK, /* Whether the server still knows the session. */
+	STEP_CONFIGURE,
+	STEP_RESET_STATS,
+
+	STEP_ADD_PATH,
+	STEP_REMOVE_PATH,
+	STEP_RECONNECT_PATH,
+	STEP_DISCONNECT_PATH,
+
+	STEP_KIND_COUNT,
+} StepKind;
+
+typedef struct Step {
+	StepKind kind;
+	TransportId transport;
+	Role role;
+	bool force;
+
+	char server[HOST_TEXT_MAX + 1];
+	char paths_text[PATHS_TEXT_MAX + 1]; /* Joined by spaces; empty to look up the server itself. */
+
+	char session[SESSION_NAME_MAX + 1];
+	int port; /* 0 if unknown, which rules out probes. */
+	SessionSettings settings;
+	PairList pairs; /* To probe or attach over; or, when a path is cut, those that would remain. */
+
+	AddressPair pair;
+	char path_name[2 * ADDRESS_TEXT_SIZE];
+
+	char remote[REMOTE_MAX + 1];
+	Access access;
+	int poll_queues;
+	Disk disk;
+	uint64_t new_size;
+} Step;
+
+/* How far a probe got. A later value is the more telling one. */
+typedef enum Reach {
+	REACH_NO_ROUTE,
+	REACH_NO_RDMA,
+	REACH_SILENT,
+	REACH_NOT_LISTENING,
+	REACH_LISTENING,
+} Reach;
+
+typedef struct Outcome {
+	Error error;
+	bool transient; /* The same step is likely to work soon. */
+	bool answered;	/* The server replied, if only to refuse. */
+	PairList pairs; /* As looked up or probed, with their sources. */
+	Reach reach[PATHS_MAX];
+} Outcome;
+
+/* Why a path cannot be used, with the remedy. */
+int reach_error(Reach reach, const AddressPair *pair, int port, Error *error);

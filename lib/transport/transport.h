@@ -1,0 +1,32 @@
+/* All that differs between protocols. Each fills one table, from a folder of its own. */
+#pragma once
+
+#include "plan/step.h"
+
+typedef void (*ServedVisitor)(const char *session, const char *disk_name, void *context);
+
+/* Sets the outcome's error and returns a negative value on failure. */
+typedef int (*StepRunner)(const Step *step, Outcome *outcome);
+
+typedef struct Transport {
+	const char *disk_prefix;	    /* Its disks are called PREFIX and a number. */
+	const char *subsystems[ROLE_COUNT]; /* Whose uevents tell of its sessions. */
+
+	/* These never block. The readers fail if there is no such thing. */
+	int (*read_disk)(const char *name, DiskReport *report);
+	void (*list_sessions)(Role role, TextList *names);
+	int (*read_session)(Role role, const char *name, bool detailed, SessionReport *report);
+	void (*visit_served)(ServedVisitor visit, void *context);
+
+	/* These run in a worker, and may block for ever. */
+	int (*load_client)(Error *error);
+	StepRunner steps[STEP_KIND_COUNT];
+} Transport;
+
+extern const Transport *const transports[TRANSPORT_COUNT];
+
+/* NULL if the disk is none of ours. */
+const Transport *transport_of_disk(const char *disk_name);
+
+/* Runs the part of a step that all transports share, and then the transport's own. */
+void step_run(const Step *step, Outcome *outcome);
