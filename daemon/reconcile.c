@@ -55,6 +55,14 @@ static void save_mapping(Manager *manager, Mapping *mapping)
 		mapping_fail(mapping, &error);
 }
 
+static void publish_if(Manager *manager, Object *object, bool visible)
+{
+	if (visible)
+		bus_publish(manager->bus, object);
+	else
+		bus_retract(manager->bus, object);
+}
+
 static void forget(Manager *manager, Object *object)
 {
 	store_remove(manager->store, object);
@@ -71,7 +79,7 @@ static void reconcile_mapping(Manager *manager, Mapping *mapping)
 		save_mapping(manager, mapping);
 	log_mapping_state(mapping);
 	jobs_review(object);
-	bus_publish(manager->bus, object, mapping->named);
+	publish_if(manager, object, mapping->named);
 	if (object->changed)
 		return;
 
@@ -93,7 +101,7 @@ static void reconcile_session(Manager *manager, Session *session)
 	if (!session->present && session->members == 0 && !object->item && !session->retired)
 		session_retire(session);
 	store_save(manager->store, object, &(Error){ 0 });
-	bus_publish(manager->bus, object, !session->retired);
+	publish_if(manager, object, !session->retired);
 
 	if (session->retired && TAILQ_EMPTY(&session->paths) && !object->busy) {
 		forget(manager, object);
@@ -116,7 +124,7 @@ static void reconcile_path(Manager *manager, Path *path)
 {
 	bool listed = path_is_listed(path) && !path->session->retired;
 
-	bus_publish(manager->bus, &path->object, listed);
+	publish_if(manager, &path->object, listed);
 	if (!listed && !path->object.busy)
 		path_free(path);
 }
@@ -134,7 +142,7 @@ void reconcile(Manager *manager)
 			else if (object->kind == OBJECT_PATH)
 				reconcile_path(manager, (Path *)object);
 			else
-				bus_publish(manager->bus, object, true);
+				bus_publish(manager->bus, object);
 	} while (jobs_begin_items(manager->jobs));
 
 	jobs_conclude(manager->jobs);

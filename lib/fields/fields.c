@@ -2,12 +2,12 @@
 
 #include <strings.h>
 
-json_object *fields_to_json(const FieldTable *table, const void *object)
+json_object *fields_to_json(const FieldTable *table, const void *object, bool with_counters)
 {
 	json_object *json = must(json_object_new_object());
 
 	FIELD_FOREACH(field, table)
-		if (field->get)
+		if (field->get && (with_counters || !field->counter))
 			json_add(json, field->name, field->get(object));
 	return json;
 }

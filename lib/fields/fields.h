@@ -33,7 +33,7 @@ typedef struct FieldTable {
 
 extern const FieldTable mapping_fields, session_fields, path_fields;
 
-json_object *fields_to_json(const FieldTable *table, const void *object);
+json_object *fields_to_json(const FieldTable *table, const void *object, bool with_counters);
 
 /* By name or heading, in either case. */
 const Field *fields_find(const FieldTable *table, const char *name, Error *error);

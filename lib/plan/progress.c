@@ -45,11 +45,15 @@ static void end_attach(Mapping *mapping, const Outcome *outcome, Usec now)
 	if (outcome->transient && !mapping->disk.sequence) {
 		session->refused_since = session->refused_since ?: now;
 		if (now - session->refused_since < REFUSAL_PATIENCE) {
+			if (!session->refusal.code)
+				session_touch_all(session);
 			session->refusal = outcome->error;
 			back_off(&session->backoff, 50 * MSEC, SEC, now);
 			return;
 		}
 	}
+	if (session->refusal.code)
+		session_touch_all(session);
 	session->refused_since = 0;
 	session->backoff = (Backoff){ 0 };
 	error_clear(&session->refusal);

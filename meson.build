@@ -1,0 +1,44 @@
+project('rnbd-tool', 'c',
+  version: '0.1.0',
+  license: 'GPL-2.0-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
+  '-ffunction-sections',
+  '-fstack-protector-strong',
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wundef',
+  '-Wvla',
+  # Callbacks have fixed signatures, and tables leave out what is zero.
+  '-Wno-missing-field-initializers',
+  '-Wno-unused-parameter',
+  language: 'c',
+)
+add_project_link_arguments('-Wl,--gc-sections', '-Wl,-z,relro,-z,now', language: 'c')
+
+blkid = dependency('blkid')
+json = dependency('json-c', version: '>= 0.16', include_type: 'system')
+kmod = dependency('libkmod')
+mount = dependency('mount')
+rdmacm = dependency('librdmacm')
+smartcols = dependency('smartcols')
+systemd = dependency('libsystemd', version: '>= 252')
+threads = dependency('threads')
+
+prefix = get_option('prefix')
+datadir = get_option('datadir')
+
+subdir('lib')
+subdir('daemon')
+subdir('tool')
+subdir('conf')
+subdir('completions')
+subdir('man')
+subdir('tests/unit')

@@ -1,0 +1,71 @@
+/* Running a verb that changes something: one call, and a result for each item. */
+#include <stdio.h>
+
+#include "base/bus-names.h"
+#include "print/result.h"
+#include "verb/verbs.h"
+
+void verb_name_subjects(const Command *command, TextList *names)
+{
+	const TextList *arguments = &command->arguments;
+
+	if (command->verb == &verb_map) {
+		for (size_t i = 1; i < arguments->count; i++)
+			text_list_add(names, command_option(command, OPTION_NAME) ?: spec_default_name(arguments->items[i]));
+		return;
+	}
+	for (size_t i = 0; i < arguments->count && (i == 0 || command->verb == &verb_unmap); i++)
+		text_list_add(names, arguments->items[i]);
+}
+
+static bool read_result(sd_bus_message *reply, Result *result)
+{
+	const char *error_name = "", *error_text = "";
+	int changed;
+
+	*result = (Result){ 0 };
+	if (sd_bus_message_has_signature(reply, "sb")
+		    ? sd_bus_message_read(reply, "sb", &result->name, &changed) <= 0
+		    : sd_bus_message_read(reply, BUS_RESULT, &result->name, &changed, &result->device, &error_name,
+					  &error_text) <= 0)
+		return false;
+
+	result->changed = changed;
+	result->device = result->device && *result->device ? result->device : NULL;
+	if (*error_name)
+		error_set(&result->error, error_code_from_bus_name(error_name) ?: ERROR_FAILED, "%s", error_text);
+	return true;
+}
+
+int run_change_with(const Command *command, ArgumentWriter write_arguments, Error *error)
+{
+	AUTO_MESSAGE sd_bus_message *reply = NULL;
+	Report report = { command };
+	Result result;
+
+	if (client_change(command, write_arguments, &reply, error) < 0)
+		return -1;
+
+	sd_bus_message_enter_container(reply, SD_BUS_TYPE_ARRAY, BUS_RESULT);
+	while (read_result(reply, &result)) {
+		report_add(&report, &result);
+		/* It succeeds, so this is all that shows a mistyped name. */
+		if (command->verb == &verb_unmap && !result.changed && !result.error.code && !command_option(command, OPTION_JSON))
+			fprintf(stderr, "rnbd-tool: %s is not mapped\n", result.name);
+	}
+	return report_finish(&report);
+}
+
+static int write_each(sd_bus_message *call, const Command *command)
+{
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && i < command->arguments.count; i++)
+		r = sd_bus_message_append(call, "s", command->arguments.items[i]);
+	return r;
+}
+
+int run_change(const Command *command, Error *error)
+{
+	return run_change_with(command, write_each, error);
+}

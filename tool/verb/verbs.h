@@ -1,0 +1,19 @@
+/* The verbs, and the ways of running one that they share. */
+#pragma once
+
+#include "client.h"
+
+extern const Verb verb_map, verb_unmap, verb_list, verb_show, verb_resize, verb_remap, verb_wait;
+extern const Verb verb_session_list, verb_session_show, verb_session_set, verb_session_reconnect,
+	verb_session_disconnect, verb_session_reset_stats;
+extern const Verb verb_path_list, verb_path_add, verb_path_remove, verb_path_reconnect, verb_path_disconnect;
+
+/* change.c. The first passes the command's arguments on as they are. */
+int run_change(const Command *command, Error *error);
+int run_change_with(const Command *command, ArgumentWriter write_arguments, Error *error);
+/* The names that the results of a change would have had. */
+void verb_name_subjects(const Command *command, TextList *names);
+
+/* query.c */
+int run_list(const Command *command, Error *error);
+int run_show(const Command *command, Error *error);
