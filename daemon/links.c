@@ -18,7 +18,7 @@
 #define NAMES_DIRECTORY RUNTIME_DIRECTORY "/names"
 #define NAME_PROPERTY "RNBD_NAME"
 
-/* Marks the events that we ask for. */
+/* Marks the events that we ask for, to us and to our udev rules. */
 #define OUR_EVENT "7c5a0f0e-3b1d-4e52-9a46-6e62642d746f"
 
 /* A udev that handles nothing for this long is taken to be stopped. */

@@ -1,0 +1,35 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+load helpers
+
+setup() {
+	stop_udev client
+	add_ram_disks
+}
+
+descriptors() {
+	client_sh 'for pid in $(</sys/fs/cgroup/system.slice/rnbdd.service/cgroup.procs); do ls /proc/$pid/fd; done | wc -l'
+}
+
+descriptors_are() {
+	equal "$(descriptors)" "$1"
+}
+
+@test "1,000 devices map, list and unmap" {
+	equal "$(client_sh 'rnbd-tool map server /dev/ram{0..999} | wc -l')" 1000
+	json_is 'map(select(.state == "ready")) | length' 1000 client list
+	data_crosses client /dev/rnbd/ram999 server /dev/ram999
+	json_is 'map(select(.changed)) | length' 1000 client unmap --all
+	nothing_is_left
+}
+
+@test "100 map and unmap cycles leak no memory, descriptor or link" {
+	client_sh 'systemctl restart rnbdd; rnbd-tool map server /dev/ram0; rnbd-tool unmap ram0'
+	before=$(descriptors)
+	client_sh 'for _ in {1..100}; do rnbd-tool map server /dev/ram0; rnbd-tool unmap ram0; done >/dev/null'
+	nothing_is_left
+	eventually descriptors_are "$before"
+
+	# LeakSanitizer reports at exit, which fails the teardown.
+	client systemctl restart rnbdd
+}

@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+
+lab=$(dirname "${BASH_SOURCE[0]}")/../../scripts/lab
+
+setup_suite() {
+	"$lab" run server modprobe rnbd_server
+	"$lab" run server systemctl enable --now --quiet rnbdd
+	"$lab" run client systemctl enable --now --quiet rnbdd
+}
