@@ -1,0 +1,58 @@
+rnbdd(8)
+
+# NAME
+
+rnbdd - the daemon for block storage over RDMA
+
+# SYNOPSIS
+
+*rnbdd* [*--help*] [*--version*]
+
+*systemctl enable --now rnbdd*
+
+# DESCRIPTION
+
+*rnbdd* drives the kernel's RNBD and RTRS drivers for *rnbd-tool*(8) and for other clients of
+*org.rnbd.Manager1*(5). It runs as root, in the foreground, and needs neither systemd, udev nor a bus
+daemon. It loads the client's modules when they are first needed.
+
+No data passes through it. Stopping, restarting or killing it unmaps nothing and stops no I/O, and the
+next one takes over its names and unfinished work. Devices that were mapped by other means are listed,
+and left alone.
+
+A second process, *rnbdd-worker*, makes the writes to the driver, which can block and cannot be killed.
+It outlives the daemon for as long as such a write does.
+
+The driver works in the first network namespace only, and so does *rnbdd*.
+
+# ACCESS
+
+Anyone may read. On its own socket, only root may change anything. On the system bus, other users may
+with the polkit action *org.rnbd.manage*, which by default asks for an administrator's password. Whoever
+has it can read and write any disk that a server offers to this host, given access to the device.
+
+A user other than root can hold 128 connections to the socket and 256 unfinished calls.
+
+# LOG
+
+Under systemd it logs to the journal, and otherwise to standard error. Each change of a mapping's state
+has the fields *RNBD_MAPPING* and *RNBD_STATE*:
+
+```
+journalctl RNBD_MAPPING=db
+```
+
+# FILES
+
+_/dev/rnbd/_
+	A link for each mapping.
+
+_/run/rnbd/rnbdd.socket_
+	D-Bus without a bus daemon.
+
+_/run/rnbd/state/_, _/run/rnbd/names/_
+	What the next daemon and udev need to know. Their format is private.
+
+# SEE ALSO
+
+*rnbd-tool*(8), *org.rnbd.Manager1*(5)

@@ -1,0 +1,194 @@
+#include "world.h"
+
+#include <stdio.h>
+
+#include "plan/bind.h"
+#include "plan/progress.h"
+#include "unit.h"
+
+World *world_new(uint64_t seed)
+{
+	World *world = NEW(World);
+
+	host_init(&world->host);
+	world->now = MINUTE;
+	world->seed = seed;
+	return world;
+}
+
+void world_free(World *world)
+{
+	host_clear(&world->host);
+	free(world);
+}
+
+AddressPair world_pair(size_t index)
+{
+	return (AddressPair){ { ADDRESS_IPV4, 0, { 10, 0, index, 1 } }, { ADDRESS_IPV4, 0, { 10, 0, index, 2 } } };
+}
+
+static size_t cable_of(const AddressPair *pair)
+{
+	return pair->destination.bytes[2];
+}
+
+Session *world_session(const World *world)
+{
+	return index_get(&world->host.sessions[ROLE_CLIENT], WORLD_SESSION);
+}
+
+Mapping *world_map(World *world, size_t disk, const char *settings, Error *error)
+{
+	AUTO_FREE char *text = text_format("{'server': 'server', 'remote': 'd%zu', 'session': '" WORLD_SESSION "', %s}", disk, settings);
+	AUTO_JSON json_object *json = json_tokener_parse(text);
+	PairList found = { .count = WORLD_PATHS };
+	MappingSpec spec;
+
+	for (size_t i = 0; i < WORLD_PATHS; i++)
+		found.items[i] = world_pair(i);
+	assert_int_equal(spec_from_json(json, &spec, error), 0);
+
+	Mapping *mapping = mapping_new(&world->host, &spec);
+	if (mapping_bind(mapping, "client", &found, error) == BINDING_DONE)
+		return mapping;
+	mapping_free(mapping);
+	return NULL;
+}
+
+static bool session_exists(const World *world)
+{
+	for (size_t i = 0; i < WORLD_DISKS; i++)
+		if (world->disks[i].disk.sequence)
+			return true;
+	return false;
+}
+
+void world_observe(World *world)
+{
+	AUTO_FREE SessionReport *report = NEW(SessionReport);
+
+	for (size_t i = 0; i < WORLD_DISKS; i++) {
+		Mapping *mapping = index_get(&world->host.disks, world->disks[i].disk.name);
+
+		if (world->disks[i].disk.sequence)
+			host_observe_disk(&world->host, &world->disks[i]);
+		else if (mapping)
+			mapping_lose_disk(mapping);
+	}
+	report->settings = (SessionSettings){ world->policy, -1 };
+	for (size_t i = 0; i < WORLD_PATHS; i++)
+		if (world->path_present[i])
+			report->paths[report->path_count++] = (PathReport){ world_pair(i), .connected = world->path_connected[i] };
+	if (world_session(world))
+		session_observe(world_session(world), session_exists(world) ? report : NULL);
+}
+
+static void attach(World *world, const Step *step, DiskReport *disk, Outcome *outcome)
+{
+	assert_int_equal(disk->disk.sequence, 0);
+	if (!session_exists(world)) {
+		world->policy = POLICY_MIN_INFLIGHT;
+		memset(world->path_present, 0, sizeof(world->path_present));
+		for (size_t i = 0; i < step->pairs.count; i++) {
+			size_t cable = cable_of(&step->pairs.items[i]);
+
+			/* The driver would fail the whole session, after 30 s. */
+			assert_false(world->cable_out[cable]);
+			world->path_present[cable] = world->path_connected[cable] = true;
+		}
+	}
+	*disk = (DiskReport){ .session = WORLD_SESSION, .access = step->access, .poll_queues = step->poll_queues };
+	disk->disk = (Disk){ .sequence = ++world->last_sequence, .size = 4096, .block_size = 512, .open = true };
+	snprintf(disk->disk.name, sizeof(disk->disk.name), "rnbd%s", step->remote + 1);
+	TEXT_COPY(disk->remote, step->remote);
+	outcome->answered = true;
+}
+
+static void connect_path(World *world, const Step *step, Outcome *outcome)
+{
+	size_t cable = cable_of(&step->pair);
+
+	if (world->cable_out[cable])
+		reach_error(REACH_SILENT, &step->pair, step->port, &outcome->error);
+	else if (session_exists(world))
+		world->path_present[cable] = world->path_connected[cable] = true;
+}
+
+static void run_step(World *world, const Step *step, Outcome *outcome)
+{
+	DiskReport *disk = &world->disks[*step->remote ? strtoul(step->remote + 1, NULL, 10) : 0];
+
+	world->steps[step->kind]++;
+	switch (step->kind) {
+	case STEP_PROBE:
+		outcome->pairs = step->pairs;
+		for (size_t i = 0; i < step->pairs.count; i++)
+			outcome->reach[i] = world->cable_out[cable_of(&step->pairs.items[i])] ? REACH_SILENT : REACH_LISTENING;
+		break;
+	case STEP_ATTACH:
+		attach(world, step, disk, outcome);
+		break;
+	case STEP_DETACH:
+		disk->disk.sequence = 0;
+		break;
+	case STEP_CONFIGURE:
+		world->policy = step->settings.policy;
+		break;
+	case STEP_ADD_PATH:
+	case STEP_RECONNECT_PATH:
+		connect_path(world, step, outcome);
+		break;
+	case STEP_DISCONNECT_PATH:
+		world->path_connected[cable_of(&step->pair)] = false;
+		break;
+	default:
+		assert_int_equal(step->kind, STEP_CHECK);
+	}
+}
+
+static void start_planned(World *world, Object *object)
+{
+	Step step;
+	Plan plan = plan_next(object, world->now, &step);
+
+	if (object->kind == OBJECT_MAPPING) {
+		Mapping *mapping = (Mapping *)object;
+
+		mapping_enqueue(mapping, plan == PLAN_WAIT ? &mapping->session->waiting : NULL);
+	}
+	if (plan == PLAN_STEP) {
+		step_begin(object, &step);
+		world->pending[world->pending_count++] = (Pending){ object, step };
+	}
+}
+
+bool world_advance(World *world)
+{
+	Outcome outcome = { 0 };
+	Object *object;
+
+	/* Twice: a session acts on the queue that its mappings have just joined. */
+	for (int pass = 0; pass < 2; pass++)
+		TAILQ_FOREACH(object, &world->host.all, all_link)
+			start_planned(world, object);
+	if (world->pending_count == 0)
+		return false;
+	assert_true(world_session(world)->running <= SESSION_STEPS_MAX);
+
+	Pending *slot = &world->pending[random_below(&world->seed, world->pending_count)], ending = *slot;
+	*slot = world->pending[--world->pending_count];
+	run_step(world, &ending.step, &outcome);
+	world_observe(world);
+	step_end(ending.object, &ending.step, &outcome, world->now);
+
+	INDEX_FOREACH_REVERSE(Mapping, mapping, &world->host.mappings)
+		if (mapping_is_gone(mapping))
+			mapping_free(mapping);
+	return true;
+}
+
+void world_settle(World *world)
+{
+	for (unsigned steps = 0; world_advance(world); steps++)
+		assert_true(steps < 1000);
+}
