@@ -10,9 +10,11 @@
 #include "kernel/uevent.h"
 #include "log.h"
 #include "transport/transport.h"
+#include "worker/workers.h"
 
 struct Observer {
 	Host *host;
+	Workers *workers;
 	int uevents;
 	int mounts;
 	bool mounts_stale;
@@ -177,17 +179,22 @@ static bool is_session_event(const Uevent *event)
 /* An event only says where to look: by the time that we read it, the device may be another. */
 static void drain_uevents(Observer *observer)
 {
-	bool lost = false, sessions_changed = false;
+	bool lost = false, sessions_changed = false, adapters_changed = false;
 	Uevent event;
 
 	for (int r; (r = uevent_receive(observer->uevents, &event)) != 0;)
 		if (r < 0)
 			lost = true;
+		else if (text_equal(event.subsystem, "infiniband_verbs"))
+			adapters_changed = true;
 		else if (!text_equal(event.subsystem, "block"))
 			sessions_changed |= is_session_event(&event);
 		else if (!event.synthetic && !text_equal(event.action, "add"))
 			observe_disk(observer, event.name);
 
+	/* librdmacm never closes an adapter, and the kernel waits for that before it removes one. */
+	if (adapters_changed || lost)
+		workers_replace(observer->workers);
 	if (lost) {
 		log_message(LOG_NOTICE, "Some kernel events were lost; reading everything again.");
 		observer_scan(observer);
@@ -232,6 +239,7 @@ int observer_new(Manager *manager, Observer **result, Error *error)
 	Observer *observer = *result = NEW(Observer);
 
 	observer->host = &manager->host;
+	observer->workers = manager->workers;
 	observer->uevents = uevent_open();
 	observer->mounts = open(HOST_MOUNTS, O_RDONLY | O_CLOEXEC);
 	if (observer->mounts < 0)

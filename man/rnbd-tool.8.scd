@@ -28,7 +28,7 @@ _SERVER_
 	A host name, an IPv4 or IPv6 address (link-local with _%LINK_), or the kernel's *ip:* or *gid:* form.
 
 _PATH_
-	[_SOURCE_@]_DESTINATION_, each like _SERVER_. The source is the client's address, also on a server.
+	\[_SOURCE_@]_DESTINATION_, each like _SERVER_. The source is the client's address, also on a server.
 
 _SIZE_
 	Bytes, or *K*, *M*, *G* or *T* for powers of 1024.
@@ -43,7 +43,8 @@ _DURATION_
 	it can be opened. With udev, partitions appear as _NAME-partN_, and file systems under
 	_/dev/disk_.
 
-	Each address of _SERVER_ that an RDMA device reaches gives a path. A path that does not answer is
+	Each address of _SERVER_ that an RDMA device reaches gives a path. The driver cannot mix IPv4 and
+	IPv6 in a session, so a name with both gets the kind of which most answer. A path that does not answer is
 	shown as down, and added when it does. A name that is in use with other settings is a conflict.
 
 	A disk that was mapped by other means is listed as not managed, under the kernel's name, and left

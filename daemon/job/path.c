@@ -193,7 +193,14 @@ static int start_add(Item *item)
 	Job *job = item->job;
 
 	for (size_t i = 0; i < job->pairs.count; i++) {
-		if (session_find_path(session, &job->pairs.items[i]))
+		PairList together = session_pairs(session);
+
+		pair_list_add(&together, &job->pairs.items[i]);
+		if (pair_list_is_mixed(&together) && !pair_list_is_mixed(&job->pairs))
+			return error_set(&item->error, ERROR_INVALID,
+					 "the driver cannot have several kinds of address in one session\nGive one like %s.",
+					 ADDRESS_TEXT(&together.items[0].destination));
+		if (pair_list_is_mixed(&together) || session_find_path(session, &job->pairs.items[i]))
 			continue;
 		if (session_check_add_path(session, &item->error) < 0)
 			return -1;

@@ -16,6 +16,7 @@ struct Task {
 	StepRequest request;
 	StepDone done;
 	void *owner, *subject;
+	const sd_event_source *socket; /* Of the worker that runs it. */
 	TAILQ_ENTRY(Task) link;
 };
 
@@ -45,6 +46,7 @@ static void send_requests(Workers *workers)
 	int fd = sd_event_source_get_io_fd(workers->socket);
 	while ((task = TAILQ_FIRST(&workers->unsent)) &&
 	       send(fd, &task->request, sizeof(task->request), MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
+		task->socket = workers->socket;
 		TAILQ_REMOVE(&workers->unsent, task, link);
 		TAILQ_INSERT_TAIL(&workers->running, task, link);
 	}
@@ -57,17 +59,25 @@ static void respawn_soon(Workers *workers)
 	sd_event_source_set_enabled(workers->respawn, SD_EVENT_ONESHOT);
 }
 
-static void on_worker_lost(Workers *workers)
+static void on_worker_ended(Workers *workers, sd_event_source *socket)
 {
 	Outcome unknown = { .transient = true };
 
-	log_message(LOG_WARNING, "The worker process ended; starting another.");
-	workers->socket = sd_event_source_disable_unref(workers->socket);
-	respawn_soon(workers);
+	if (socket == workers->socket) {
+		log_message(LOG_WARNING, "The worker process ended; starting another.");
+		workers->socket = NULL;
+		respawn_soon(workers);
+	} else {
+		sd_event_source_set_floating(sd_event_source_ref(socket), false);
+	}
 
 	error_set(&unknown.error, ERROR_FAILED, "rnbdd's worker process was killed\nCheck the state, and try again.");
-	while (!TAILQ_EMPTY(&workers->running))
-		finish(workers, TAILQ_FIRST(&workers->running), &unknown);
+	for (Task *task = TAILQ_FIRST(&workers->running), *next; task; task = next) {
+		next = TAILQ_NEXT(task, link);
+		if (task->socket == socket)
+			finish(workers, task, &unknown);
+	}
+	sd_event_source_disable_unref(socket);
 }
 
 static int on_socket(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -87,7 +97,7 @@ static int on_socket(sd_event_source *source, int fd, uint32_t events, void *con
 	if (length < 0 && errno == EAGAIN)
 		send_requests(workers);
 	else
-		on_worker_lost(workers);
+		on_worker_ended(workers, source);
 	return 0;
 }
 
@@ -152,6 +162,19 @@ void workers_free(Workers *workers)
 	sd_event_source_disable_unref(workers->socket);
 	sd_event_source_disable_unref(workers->respawn);
 	free(workers);
+}
+
+void workers_replace(Workers *workers)
+{
+	sd_event_source *old = TAKE(workers->socket, NULL);
+
+	if (!old)
+		return;
+	shutdown(sd_event_source_get_io_fd(old), SHUT_WR);
+	sd_event_source_set_io_events(old, EPOLLIN);
+	sd_event_source_set_floating(old, true);
+	sd_event_source_unref(old);
+	respawn_soon(workers);
 }
 
 bool workers_busy(const Workers *workers)

@@ -15,6 +15,9 @@ int workers_new(sd_event *event, Workers **workers, Error *error);
 void workers_free(Workers *workers);
 bool workers_busy(const Workers *workers);
 
+/* The worker finishes what it has and exits, and a new one takes further steps. */
+void workers_replace(Workers *workers);
+
 /* The task lives until DONE returns. */
 Task *workers_submit(Workers *workers, const Step *step, StepDone done, void *owner, void *subject);
 

@@ -162,6 +162,14 @@ void pair_list_add(PairList *list, const AddressPair *pair)
 		list->items[list->count++] = *pair;
 }
 
+bool pair_list_is_mixed(const PairList *list)
+{
+	for (size_t i = 1; i < list->count; i++)
+		if (list->items[i].destination.kind != list->items[0].destination.kind)
+			return true;
+	return false;
+}
+
 /* The resolver would read 010.1 or 0x7f as some address, so names that end in a number are refused. */
 static bool is_host_name(const char *text)
 {

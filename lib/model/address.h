@@ -52,6 +52,8 @@ const char *pair_format(char buffer[static 2 * ADDRESS_TEXT_SIZE], const Address
 bool pair_matches(const AddressPair *a, const AddressPair *b);
 /* Leaves out what the list has already, and what does not fit. */
 void pair_list_add(PairList *list, const AddressPair *pair);
+/* Whether it has several kinds of address. An RTRS server takes two such paths for one and the same. */
+bool pair_list_is_mixed(const PairList *list);
 
 /* Check a host name or address, or a path made of them, and give its one canonical spelling. */
 int host_text_parse(const char *what, const char *text, char **canonical, Error *error);

@@ -92,6 +92,22 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 		mapping_disown(mapping);
 }
 
+/* A name may have IPv4 and IPv6 addresses, but a session has one kind: that of which most answered. */
+static void keep_one_address_kind(Session *session)
+{
+	unsigned answers[ADDRESS_GID + 1] = { 0 };
+	AddressKind best = ADDRESS_NONE;
+
+	PATH_FOREACH(path, session)
+		answers[path->pair.destination.kind] += path->reachable;
+	PATH_FOREACH(path, session)
+		if (answers[path->pair.destination.kind] > answers[best])
+			best = path->pair.destination.kind;
+	PATH_FOREACH(path, session)
+		if (path->pair.destination.kind != best)
+			path_set_goal(path, PATH_REMOVED);
+}
+
 static void end_probe(Session *session, const Step *step, const Outcome *outcome, Usec now)
 {
 	for (size_t i = 0; i < outcome->pairs.count; i++) {
@@ -108,10 +124,12 @@ static void end_probe(Session *session, const Step *step, const Outcome *outcome
 			path_fail(path, &error, now);
 	}
 
-	if (outcome->error.code)
+	if (outcome->error.code) {
 		session_fail_pending(session, &outcome->error);
-	else
-		session->probed_at = now;
+		return;
+	}
+	keep_one_address_kind(session);
+	session->probed_at = now;
 }
 
 static void end_session_step(Session *session, const Step *step, const Outcome *outcome, Usec now)

@@ -44,6 +44,9 @@ static int look_up(const Step *step, Outcome *outcome)
 	for (const char *path; (path = strsep(&rest, " "));)
 		if (route_find_path(path, &outcome->pairs, &outcome->error) < 0)
 			return -1;
+	if (pair_list_is_mixed(&outcome->pairs) && strchr(step->paths_text, ' '))
+		return error_set(&outcome->error, ERROR_INVALID,
+				 "the driver cannot have several kinds of address in one session\nGive all paths as IPv4, or all as IPv6.");
 	return 0;
 }
 

@@ -77,11 +77,22 @@ load helpers
 
 @test "map takes paths, a session, a policy and link-local addresses" {
 	far=$(server ip -json -6 address show eth1 scope link | jq --raw-output '[.[].addr_info[].local // empty][0]')
-	options=(--name db --session mine --policy round-robin --path "$path1" --path "$far%eth1")
+	options=(--name db --session mine --policy round-robin --path 2001:db8:1::1@2001:db8:1::2 --path "$far%eth1")
 	changes client map server /dev/vdb "${options[@]}"
 	changes_nothing client map server /dev/vdb "${options[@]}"
 	json_is '[.policy, .paths_up, .devices]' '["round-robin",2,1]' client session show mine
 	contains "$(client cat /sys/class/rtrs-client/mine/mpath_policy)" round-robin
+	db_works
+}
+
+@test "a session has one kind of address, as the driver needs" {
+	client_sh 'grep -q dual /etc/hosts || printf "%s dual\n" 192.0.2.2 2001:db8:{1,2}::2 >>/etc/hosts'
+	refused 2 'kinds of address' client map server /dev/vdb --path 192.0.2.2 --path 2001:db8:2::2
+	client rnbd-tool map dual /dev/vdb --name db
+	json_is 'map([.destination, .state]) | sort' '[["2001:db8:1::2","connected"],["2001:db8:2::2","connected"]]' \
+		client path list
+	refused 2 'kinds of address' client path add client@dual 192.0.2.2
+	changes_nothing client path add client@dual dual
 	db_works
 }
 
