@@ -47,10 +47,11 @@ int link_check_free(const char *name, Error *error)
 	struct stat status;
 
 	if (lstat(path, &status) == 0 && !S_ISLNK(status.st_mode))
-		return error_set(error, ERROR_CONFLICT,
-				 "%s exists and is not a link: something wrote to it while it was not mapped\n"
-				 "Move it away, or choose another name with --name.",
-				 path);
+		return error_set(
+			error, ERROR_CONFLICT,
+			"%s exists and is not a link: something wrote to it while it was not mapped\n"
+			"Move it away, or choose another name with --name.",
+			path);
 	return 0;
 }
 
@@ -81,7 +82,8 @@ static int announce(Links *links, Mapping *mapping, Error *error)
 	int r = file_replace(links->names, file, content);
 
 	if (r < 0)
-		return error_set(error, ERROR_FAILED, "cannot write to " NAMES_DIRECTORY ": %s", strerror(-r));
+		return error_set(error, ERROR_FAILED, "cannot write to " NAMES_DIRECTORY ": %s",
+				 strerror(-r));
 	mapping->link.announced = true;
 	if (!udev_is_running())
 		return 0;
@@ -225,7 +227,8 @@ void links_sweep(Links *links)
 			unlinkat(dirfd(link_files), name, 0);
 	}
 	for (const char *file; (file = directory_next(name_files));)
-		if (FILE_READ(links->names, file, text) < 0 || !has_disk(links, text_after(text, NAME_PROPERTY "=") ?: ""))
+		if (FILE_READ(links->names, file, text) < 0 ||
+		    !has_disk(links, text_after(text, NAME_PROPERTY "=") ?: ""))
 			unlinkat(links->names, file, 0);
 }
 
@@ -238,7 +241,8 @@ int links_new(Manager *manager, Links **result, Error *error)
 	mkdir(NAMES_DIRECTORY, 0755);
 	links->names = directory_open(AT_FDCWD, NAMES_DIRECTORY);
 	if (links->names < 0)
-		return error_set(error, ERROR_FAILED, "cannot open " NAMES_DIRECTORY ": %s", strerror(-links->names));
+		return error_set(error, ERROR_FAILED, "cannot open " NAMES_DIRECTORY ": %s",
+				 strerror(-links->names));
 
 	if ((r = sd_device_monitor_new(&links->monitor)) < 0 ||
 	    (r = sd_device_monitor_filter_add_match_subsystem_devtype(links->monitor, "block", NULL)) < 0 ||

@@ -13,8 +13,9 @@ static void write_entry(int priority, const Mapping *mapping, const char *text)
 	else if (!mapping)
 		sd_journal_print(priority, "%s", text);
 	else
-		sd_journal_send("PRIORITY=%d", priority, "MESSAGE=%s", text, "RNBD_MAPPING=%s", mapping->spec.name,
-				"RNBD_STATE=%s", state_names[mapping->logged_state], NULL);
+		sd_journal_send("PRIORITY=%d", priority, "MESSAGE=%s", text, "RNBD_MAPPING=%s",
+				mapping->spec.name, "RNBD_STATE=%s", state_names[mapping->logged_state],
+				NULL);
 }
 
 void log_message(int priority, const char *format, ...)
@@ -39,7 +40,7 @@ void log_mapping_state(Mapping *mapping)
 	mapping->logged_state = state;
 
 	AUTO_FREE char *reason = troubled ? mapping_reason(mapping) : NULL;
-	AUTO_FREE char *text = text_format("%s is %s%s%s.", mapping->spec.name, state_names[state], reason ? ": " : "",
-					   reason ?: "");
+	AUTO_FREE char *text = text_format("%s is %s%s%s.", mapping->spec.name, state_names[state],
+					   reason ? ": " : "", reason ?: "");
 	write_entry(troubled ? LOG_WARNING : LOG_INFO, mapping, text);
 }

@@ -7,15 +7,16 @@
 #include "log.h"
 #include "manager.h"
 
-static const char help[] = "Usage: rnbdd\n"
-			   "\n"
-			   "The daemon behind rnbd-tool. It runs in the foreground, and unmaps nothing when it stops.\n"
-			   "\n"
-			   "  -h, --help     show this help\n"
-			   "      --version  show the version\n"
-			   "\n"
-			   "Example:\n"
-			   "  systemctl enable --now rnbdd\n";
+static const char help[] =
+	"Usage: rnbdd\n"
+	"\n"
+	"The daemon behind rnbd-tool. It runs in the foreground, and unmaps nothing when it stops.\n"
+	"\n"
+	"  -h, --help     show this help\n"
+	"      --version  show the version\n"
+	"\n"
+	"Example:\n"
+	"  systemctl enable --now rnbdd\n";
 
 static int run(Error *error)
 {
@@ -53,7 +54,8 @@ int main(int argc, char **argv)
 	else if (text_equal(argv[1], "--version"))
 		puts("rnbdd " PROJECT_VERSION);
 	else
-		error_set(&error, ERROR_INVALID, "unexpected argument '%s'\nSee 'rnbdd --help'.", SHOWN(argv[1]));
+		error_set(&error, ERROR_INVALID, "unexpected argument '%s'\nSee 'rnbdd --help'.",
+			  SHOWN(argv[1]));
 
 	if (error.code)
 		log_message(LOG_ERR, "%s", error.text);

@@ -116,7 +116,8 @@ static int set_up_loop(Manager *manager, Error *error)
 	    (r = sd_event_set_watchdog(manager->event, true)) < 0 ||
 	    (r = sd_event_add_post(manager->event, &manager->reconciler, after_any_event, manager)) < 0 ||
 	    (r = sd_event_source_set_priority(manager->reconciler, SD_EVENT_PRIORITY_IMPORTANT)) < 0 ||
-	    (r = sd_event_add_time(manager->event, &manager->tick, CLOCK_MONOTONIC, 0, 0, on_tick, manager)) < 0)
+	    (r = sd_event_add_time(manager->event, &manager->tick, CLOCK_MONOTONIC, 0, 0, on_tick, manager)) <
+		    0)
 		return error_set(error, ERROR_FAILED, "cannot set up the event loop: %s", strerror(-r));
 	return 0;
 }
@@ -128,9 +129,11 @@ int manager_start(Manager *manager, Error *error)
 
 	manager->jobs = jobs_new();
 	manager->binder = binder_new(manager);
-	if (workers_new(manager->event, &manager->workers, error) < 0 || links_new(manager, &manager->links, error) < 0 ||
+	if (workers_new(manager->event, &manager->workers, error) < 0 ||
+	    links_new(manager, &manager->links, error) < 0 ||
 	    store_new(&manager->host, &manager->store, error) < 0 ||
-	    observer_new(manager, &manager->observer, error) < 0 || bus_new(manager, &manager->bus, error) < 0)
+	    observer_new(manager, &manager->observer, error) < 0 ||
+	    bus_new(manager, &manager->bus, error) < 0)
 		return -1;
 
 	store_load(manager->store);

@@ -30,7 +30,8 @@ static bool observe_session(Observer *observer, Session *session, bool detailed)
 	if (session->retired)
 		return false;
 
-	bool present = transports[session->transport]->read_session(session->role, session->name, detailed, report) == 0;
+	bool present = transports[session->transport]->read_session(session->role, session->name, detailed,
+								    report) == 0;
 	return session_observe(session, present ? report : NULL);
 }
 
@@ -80,7 +81,8 @@ static void discover_sessions(Observer *observer, TransportId transport, Role ro
 	transports[transport]->list_sessions(role, &names);
 	for (size_t i = 0; i < names.count; i++)
 		if (!index_get(&observer->host->sessions[role], names.items[i]))
-			observe_session(observer, session_new(observer->host, transport, role, names.items[i]), true);
+			observe_session(observer,
+					session_new(observer->host, transport, role, names.items[i]), true);
 }
 
 /* The driver says "online" a moment before the disk reads open. */
@@ -246,8 +248,10 @@ int observer_new(Manager *manager, Observer **result, Error *error)
 		return error_set(error, ERROR_FAILED, "cannot open " HOST_MOUNTS ": %m");
 
 	int r = observer->uevents;
-	if (r < 0 || (r = sd_event_add_io(manager->event, &observer->source, r, EPOLLIN, on_uevent, observer)) < 0)
-		return error_set(error, ERROR_FAILED, "cannot listen to the kernel's events: %s", strerror(-r));
+	if (r < 0 ||
+	    (r = sd_event_add_io(manager->event, &observer->source, r, EPOLLIN, on_uevent, observer)) < 0)
+		return error_set(error, ERROR_FAILED, "cannot listen to the kernel's events: %s",
+				 strerror(-r));
 	return 0;
 }
 

@@ -14,7 +14,9 @@
 
 #define STATE_DIRECTORY RUNTIME_DIRECTORY "/state"
 
-static const char *const prefixes[OBJECT_KIND_COUNT] = { [OBJECT_MAPPING] = "mapping-", [OBJECT_SESSION] = "session-" };
+static const char *const prefixes[OBJECT_KIND_COUNT] = {
+	[OBJECT_MAPPING] = "mapping-", [OBJECT_SESSION] = "session-"
+};
 
 struct Store {
 	Host *host;
@@ -29,7 +31,8 @@ int store_new(Host *host, Store **result, Error *error)
 	mkdir(STATE_DIRECTORY, 0755);
 	store->directory = directory_open(AT_FDCWD, STATE_DIRECTORY);
 	if (store->directory < 0)
-		return error_set(error, ERROR_FAILED, "cannot open " STATE_DIRECTORY ": %s", strerror(-store->directory));
+		return error_set(error, ERROR_FAILED, "cannot open " STATE_DIRECTORY ": %s",
+				 strerror(-store->directory));
 	return 0;
 }
 
@@ -62,10 +65,12 @@ int store_save(Store *store, Object *object, Error *error)
 	AUTO_JSON json_object *record = record_from_object(object);
 	if (record) {
 		AUTO_FREE char *name = file_name(object);
-		int r = file_replace(store->directory, name, json_object_to_json_string_ext(record, JSON_COMPACT));
+		int r = file_replace(store->directory, name,
+				     json_object_to_json_string_ext(record, JSON_COMPACT));
 
 		if (r < 0) {
-			error_set(error, ERROR_FAILED, "cannot write to " STATE_DIRECTORY ": %s\nMake room in /run.",
+			error_set(error, ERROR_FAILED,
+				  "cannot write to " STATE_DIRECTORY ": %s\nMake room in /run.",
 				  strerror(-r));
 			log_message(LOG_ERR, "%s", error->text);
 			return -1;
@@ -91,8 +96,8 @@ static void load_file(Store *store, ObjectKind kind, const char *name)
 	Object *object = record_restore(store->host, kind, record, &error);
 
 	if (!object) {
-		log_message(LOG_WARNING, "Dropping " STATE_DIRECTORY "/%s: %.*s.", name, error_cause_length(&error),
-			    error.text);
+		log_message(LOG_WARNING, "Dropping " STATE_DIRECTORY "/%s: %.*s.", name,
+			    error_cause_length(&error), error.text);
 		unlinkat(store->directory, name, 0);
 		return;
 	}

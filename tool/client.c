@@ -30,7 +30,8 @@ static int connect_to_socket(sd_bus **bus, Error *error)
 	    (r = sd_bus_negotiate_fds(*bus, false)) >= 0 && (r = sd_bus_start(*bus)) >= 0)
 		return 0;
 	if (r == -ENOENT || r == -ECONNREFUSED)
-		return error_set(error, ERROR_UNREACHABLE, "rnbdd is not running\nStart it with 'systemctl enable --now rnbdd'.");
+		return error_set(error, ERROR_UNREACHABLE,
+				 "rnbdd is not running\nStart it with 'systemctl enable --now rnbdd'.");
 	return error_set(error, ERROR_UNREACHABLE, "cannot connect to " DAEMON_SOCKET ": %s", strerror(-r));
 }
 
@@ -43,12 +44,16 @@ static int read_bus_error(const sd_bus_error *bus_error, Error *error)
 		return error_set(error, code, "%s", bus_error->message ?: "");
 	if (number == ECONNRESET || number == ENOTCONN || number == EPIPE)
 		return error_set(error, ERROR_UNREACHABLE,
-				 "rnbdd went away before it answered\nOnce it is back, run the command again; that is always safe.");
+				 "rnbdd went away before it answered\nOnce it is back, run the command "
+				 "again; that is always safe.");
 	if (number == ETIMEDOUT)
-		return error_set(error, ERROR_TIMED_OUT, "rnbdd does not answer\nSee 'systemctl status rnbdd'.");
+		return error_set(error, ERROR_TIMED_OUT,
+				 "rnbdd does not answer\nSee 'systemctl status rnbdd'.");
 	if (sd_bus_error_has_name(bus_error, SD_BUS_ERROR_UNKNOWN_METHOD))
-		return error_set(error, ERROR_UNSUPPORTED, "the running rnbdd is of another version\nRun 'systemctl restart rnbdd'.");
-	return error_set(error, ERROR_FAILED, "the call to rnbdd failed: %s", bus_error->message ?: bus_error->name);
+		return error_set(error, ERROR_UNSUPPORTED,
+				 "the running rnbdd is of another version\nRun 'systemctl restart rnbdd'.");
+	return error_set(error, ERROR_FAILED, "the call to rnbdd failed: %s",
+			 bus_error->message ?: bus_error->name);
 }
 
 static int read_errno(int r, Error *error)
@@ -69,8 +74,8 @@ int client_describe(const FieldTable *table, const char *name, char **json, Erro
 
 	if (connect_to_socket(&bus, error) < 0)
 		return -1;
-	if (sd_bus_call_method(bus, BUS_NAME, BUS_PATH, BUS_INTERFACE, method, &bus_error, &reply, "as", name != NULL,
-			       name) < 0)
+	if (sd_bus_call_method(bus, BUS_NAME, BUS_PATH, BUS_INTERFACE, method, &bus_error, &reply, "as",
+			       name != NULL, name) < 0)
 		return read_bus_error(&bus_error, error);
 
 	int r = sd_bus_message_read(reply, "s", &text);
@@ -155,7 +160,8 @@ static int on_interrupt(sd_event_source *source, const struct signalfd_siginfo *
 	interrupted = true;
 	sd_event_source_set_enabled(source, SD_EVENT_OFF);
 	mask_interrupt(SIG_UNBLOCK);
-	return sd_bus_call_method_async(bus, NULL, BUS_NAME, BUS_PATH, BUS_INTERFACE, "Cancel", NULL, NULL, NULL);
+	return sd_bus_call_method_async(bus, NULL, BUS_NAME, BUS_PATH, BUS_INTERFACE, "Cancel", NULL, NULL,
+					NULL);
 }
 
 static int await_reply(sd_bus *bus, sd_bus_message *call, Usec timeout, sd_bus_message **reply)
@@ -164,7 +170,8 @@ static int await_reply(sd_bus *bus, sd_bus_message *call, Usec timeout, sd_bus_m
 	int r;
 
 	mask_interrupt(SIG_BLOCK);
-	if ((r = sd_event_new(&event)) >= 0 && (r = sd_event_add_signal(event, NULL, SIGINT, on_interrupt, bus)) >= 0 &&
+	if ((r = sd_event_new(&event)) >= 0 &&
+	    (r = sd_event_add_signal(event, NULL, SIGINT, on_interrupt, bus)) >= 0 &&
 	    (r = sd_bus_attach_event(bus, event, SD_EVENT_PRIORITY_NORMAL)) >= 0 &&
 	    (r = sd_bus_add_filter(bus, NULL, on_signal, NULL)) >= 0)
 		r = sd_bus_call_async(bus, NULL, call, on_reply, reply, timeout);
@@ -176,8 +183,8 @@ static int await_reply(sd_bus *bus, sd_bus_message *call, Usec timeout, sd_bus_m
 	return r;
 }
 
-static int call_method(sd_bus *bus, const Command *command, ArgumentWriter write_arguments, sd_bus_message **result,
-		       Error *error)
+static int call_method(sd_bus *bus, const Command *command, ArgumentWriter write_arguments,
+		       sd_bus_message **result, Error *error)
 {
 	const char *timeout_text = command_option(command, OPTION_TIMEOUT);
 	AUTO_MESSAGE sd_bus_message *call = NULL, *reply = NULL;
@@ -186,7 +193,8 @@ static int call_method(sd_bus *bus, const Command *command, ArgumentWriter write
 
 	if (timeout_text && parse_duration("timeout", timeout_text, &timeout, error) < 0)
 		return -1;
-	if ((r = sd_bus_message_new_method_call(bus, &call, BUS_NAME, BUS_PATH, BUS_INTERFACE, command->verb->method)) < 0 ||
+	if ((r = sd_bus_message_new_method_call(bus, &call, BUS_NAME, BUS_PATH, BUS_INTERFACE,
+						command->verb->method)) < 0 ||
 	    (r = sd_bus_message_set_allow_interactive_authorization(call, isatty(STDIN_FILENO))) < 0 ||
 	    (r = write_arguments(call, command)) < 0 || (r = append_options(call, command)) < 0 ||
 	    (r = await_reply(bus, call, timeout == FOREVER ? FOREVER : timeout + TIMEOUT_GRACE, &reply)) < 0)
@@ -198,11 +206,13 @@ static int call_method(sd_bus *bus, const Command *command, ArgumentWriter write
 	return 0;
 }
 
-int client_change(const Command *command, ArgumentWriter write_arguments, sd_bus_message **reply, Error *error)
+int client_change(const Command *command, ArgumentWriter write_arguments, sd_bus_message **reply,
+		  Error *error)
 {
 	AUTO_BUS sd_bus *bus = NULL, *system_bus = NULL;
 
-	if (connect_to_socket(&bus, error) == 0 && call_method(bus, command, write_arguments, reply, error) == 0)
+	if (connect_to_socket(&bus, error) == 0 &&
+	    call_method(bus, command, write_arguments, reply, error) == 0)
 		return 0;
 
 	/* Only on the system bus can the daemon ask polkit. */

@@ -12,7 +12,8 @@ DEFINE_CLEANUP(sd_bus_message *, sd_bus_message_unref)
 typedef int (*ArgumentWriter)(sd_bus_message *call, const Command *command);
 
 /* Runs the verb's method, with the command's options. Shows progress, and cancels on Ctrl-C. */
-int client_change(const Command *command, ArgumentWriter write_arguments, sd_bus_message **reply, Error *error);
+int client_change(const Command *command, ArgumentWriter write_arguments, sd_bus_message **reply,
+		  Error *error);
 bool client_was_interrupted(void);
 
 /* A JSON array of the table's objects: all of them, or those that NAME selects. */

@@ -78,11 +78,12 @@ static int unknown_option(const Command *command, const char *word, Error *error
 			suggestion_consider(&suggestion, known.items[known.count - 1]);
 		}
 	if (text_list_contains(&known, typed)) {
-		error_set(error, ERROR_INVALID, "%s %s", typed, strchr(word, '=') ? "takes no value" : "needs a value");
+		error_set(error, ERROR_INVALID, "%s %s", typed,
+			  strchr(word, '=') ? "takes no value" : "needs a value");
 		return usage_error(command, NULL, error);
 	}
-	error_set(error, ERROR_INVALID, "%s has no option %s", command->verb ? command->verb->name : "rnbd-tool",
-		  SHOWN(typed));
+	error_set(error, ERROR_INVALID, "%s has no option %s",
+		  command->verb ? command->verb->name : "rnbd-tool", SHOWN(typed));
 	return usage_error(command, &suggestion, error);
 }
 
@@ -99,8 +100,8 @@ static int unknown_verb(const Command *command, const char *word, Error *error)
 			suggestion_consider(&suggestion, known.items[known.count - 1]);
 		}
 	}
-	error_set(error, ERROR_INVALID, "there is no command '%s%s%s'", command->group ?: "", command->group ? " " : "",
-		  SHOWN(word));
+	error_set(error, ERROR_INVALID, "there is no command '%s%s%s'", command->group ?: "",
+		  command->group ? " " : "", SHOWN(word));
 	return usage_error(command, &suggestion, error);
 }
 
@@ -135,8 +136,8 @@ static void describe_options(struct option table[static OPTION_COUNT + 1], char 
 	for (OptionId id = 0; id < OPTION_COUNT; id++) {
 		const Option *option = &options[id];
 
-		table[id] = (struct option){ option->name, option->argument ? required_argument : no_argument, NULL,
-					     option->letter ?: FIRST_LONG_CODE + (int)id };
+		table[id] = (struct option){ option->name, option->argument ? required_argument : no_argument,
+					     NULL, option->letter ?: FIRST_LONG_CODE + (int)id };
 		if (option->letter) {
 			*letters++ = option->letter;
 			letters = stpcpy(letters, option->argument ? ":" : "");
@@ -177,7 +178,8 @@ static int check_utf8(const TextList *words, Error *error)
 {
 	for (size_t i = 0; i < words->count; i++)
 		if (!text_is_utf8(words->items[i]))
-			return error_set(error, ERROR_INVALID, "'%s' contains bytes that are not UTF-8\nSpell it in UTF-8.",
+			return error_set(error, ERROR_INVALID,
+					 "'%s' contains bytes that are not UTF-8\nSpell it in UTF-8.",
 					 SHOWN(words->items[i]));
 	return 0;
 }
@@ -192,7 +194,8 @@ static int check_options(const Command *command, Error *error)
 			return unknown_option(command, spelled, error);
 		for (size_t i = 1; i < values->count && !options[id].repeatable; i++)
 			if (!text_equal(values->items[i], values->items[0]))
-				return error_set(error, ERROR_INVALID, "%s is given twice\nGive it once.", spelled);
+				return error_set(error, ERROR_INVALID, "%s is given twice\nGive it once.",
+						 spelled);
 		if (check_utf8(values, error) < 0)
 			return -1;
 	}
@@ -210,7 +213,8 @@ static int check_arguments(const Command *command, Error *error)
 	if (required)
 		error_set(error, ERROR_INVALID, "%s is missing", next);
 	else if (count > 0 && !last)
-		error_set(error, ERROR_INVALID, "'%s' is one argument too many", SHOWN(command_argument(command, count - 1)));
+		error_set(error, ERROR_INVALID, "'%s' is one argument too many",
+			  SHOWN(command_argument(command, count - 1)));
 	else
 		return check_utf8(&command->arguments, error);
 	return error_set(error, ERROR_INVALID, "%s\nUsage: rnbd-tool %s%s%s", error->text, verb->name,

@@ -65,7 +65,8 @@ struct Command {
 };
 
 extern const Verb *const verbs[];
-#define VERB_FOREACH(verb) for (const Verb *const *verb##_at = verbs, *(verb); ((verb) = *verb##_at); verb##_at++)
+#define VERB_FOREACH(verb)                                                                                   \
+	for (const Verb *const *verb##_at = verbs, *(verb); ((verb) = *verb##_at); verb##_at++)
 
 /* After a failure COMMAND still holds all that could be read. It must be cleared either way. */
 int command_parse(int count, char **words, Command *command, Error *error);
@@ -74,6 +75,7 @@ void command_clear(Command *command);
 const char *command_option(const Command *command, OptionId option); /* NULL if it is not given. */
 const char *command_argument(const Command *command, size_t position);
 
+const char *option_help(OptionId option, const Verb *verb);
 bool verb_takes(const Verb *verb, OptionId option);
 /* The word that follows GROUP in its name, or its first word if GROUP is NULL. NULL if it is in another. */
 char *verb_word(const Verb *verb, const char *group);

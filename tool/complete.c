@@ -22,7 +22,8 @@ static void offer(Completion *completion, const char *text, const char *meaning)
 	word = NULL;
 }
 
-static void offer_live(Completion *completion, const FieldTable *table, const char *key, const char *meaning_key)
+static void offer_live(Completion *completion, const FieldTable *table, const char *key,
+		       const char *meaning_key)
 {
 	AUTO_JSON json_object *rows = client_list(table, NULL, &(Error){ 0 });
 
@@ -40,7 +41,8 @@ static void offer_paths(Completion *completion, const char *session)
 	for (size_t i = 0; rows && i < json_object_array_length(rows); i++) {
 		json_object *row = json_object_array_get_idx(rows, i);
 		const char *source = json_get_text(row, "source");
-		AUTO_FREE char *path = text_format("%s%s%s", source ?: "", source ? "@" : "", json_get_text(row, "destination"));
+		AUTO_FREE char *path = text_format("%s%s%s", source ?: "", source ? "@" : "",
+						   json_get_text(row, "destination"));
 
 		offer(completion, path, json_get_text(row, "state"));
 	}
@@ -49,7 +51,8 @@ static void offer_paths(Completion *completion, const char *session)
 static void offer_for(Completion *completion, const Command *command, const char *placeholder)
 {
 	if (text_equal(placeholder, "DEVICE"))
-		offer_live(completion, &mapping_fields, *completion->typed == '/' ? "device" : "name", "state");
+		offer_live(completion, &mapping_fields, *completion->typed == '/' ? "device" : "name",
+			   "state");
 	else if (text_equal(placeholder, "SESSION"))
 		offer_live(completion, &session_fields, "name", "role");
 	else if (text_equal(placeholder, "SERVER"))
@@ -58,9 +61,11 @@ static void offer_for(Completion *completion, const Command *command, const char
 		offer_paths(completion, command_argument(command, 0));
 }
 
-static void offer_values(Completion *completion, const Command *command, const Option *option, const char *value)
+static void offer_values(Completion *completion, const Command *command, const Option *option,
+			 const char *value)
 {
-	const char *comma = option == &options[OPTION_OUTPUT] ? strrchr(value, ',') ?: strchr(value, '+') : NULL;
+	const char *comma =
+		option == &options[OPTION_OUTPUT] ? strrchr(value, ',') ?: strchr(value, '+') : NULL;
 
 	completion->lead = must(strndup(completion->typed, (comma ? comma + 1 : value) - completion->typed));
 	for (const char *const *choice = option->choices; choice && *choice; choice++)
@@ -76,7 +81,7 @@ static void offer_options(Completion *completion, const Verb *verb)
 	completion->lead = text_duplicate("--");
 	for (OptionId id = 0; id < OPTION_COUNT; id++)
 		if (verb_takes(verb, id))
-			offer(completion, options[id].name, options[id].help ?: verb->force);
+			offer(completion, options[id].name, option_help(id, verb));
 }
 
 static void offer_verbs(Completion *completion, const char *group)
@@ -94,8 +99,9 @@ static const Option *find_option(const char *word)
 	AUTO_FREE char *name = must(strndup(word, strcspn(word, "=")));
 
 	for (const Option *option = options; option < options + OPTION_COUNT; option++)
-		if (option->argument && (text_equal(text_after(name, "--"), option->name) ||
-					 (option->letter && text_equal(name, (char[]){ '-', option->letter, 0 }))))
+		if (option->argument &&
+		    (text_equal(text_after(name, "--"), option->name) ||
+		     (option->letter && text_equal(name, (char[]){ '-', option->letter, 0 }))))
 			return option;
 	return NULL;
 }
@@ -119,7 +125,8 @@ int complete(int count, char **words)
 	} else if (!command.verb) {
 		offer_verbs(&completion, command.group);
 	} else {
-		AUTO_FREE char *placeholder = verb_placeholder(command.verb, command.arguments.count, &required);
+		AUTO_FREE char *placeholder =
+			verb_placeholder(command.verb, command.arguments.count, &required);
 
 		offer_for(&completion, &command, placeholder);
 	}

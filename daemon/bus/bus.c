@@ -23,7 +23,8 @@ int connection_start(Bus *bus, sd_bus *link, sd_bus_message_handler_t filter, Co
 	if ((r = sd_bus_negotiate_fds(link, false)) < 0 ||
 	    (r = sd_bus_add_filter(link, NULL, refresh_for_properties, connection)) < 0 ||
 	    (r = sd_bus_add_filter(link, NULL, filter, connection)) < 0 ||
-	    (r = sd_bus_add_object_vtable(link, NULL, BUS_PATH, BUS_INTERFACE, bus->manager_vtable, connection)) < 0 ||
+	    (r = sd_bus_add_object_vtable(link, NULL, BUS_PATH, BUS_INTERFACE, bus->manager_vtable,
+					  connection)) < 0 ||
 	    (r = objects_serve(connection)) < 0 || (r = sd_bus_start(link)) < 0 ||
 	    (r = sd_bus_attach_event(link, bus->manager->event, SD_EVENT_PRIORITY_NORMAL)) < 0) {
 		connection_free(connection);

@@ -19,7 +19,7 @@ typedef struct Connection {
 	sd_bus *link;
 	bool system;
 	bool subscribed; /* It wants signals. */
-	uid_t uid;	 /* Of the client; unused for the system bus. */
+	uid_t uid;       /* Of the client; unused for the system bus. */
 	TAILQ_ENTRY(Connection) entry;
 } Connection;
 

@@ -96,7 +96,8 @@ static void report_result(Job *job, void *context)
 	else if (job->items[0]->error.code)
 		reply_error(request->call, &job->items[0]->error);
 	else
-		sd_bus_reply_method_return(request->call, SINGLE, job->items[0]->name, job->items[0]->changed);
+		sd_bus_reply_method_return(request->call, SINGLE, job->items[0]->name,
+					   job->items[0]->changed);
 	request_free(request);
 }
 
@@ -110,8 +111,8 @@ static void add_subjects(json_object *value, TextList *subjects)
 		text_list_add(subjects, json_object_get_string(json_object_array_get_idx(value, i)));
 }
 
-static int read_arguments(sd_bus_message *call, const JobMethod *method, TextList *subjects, json_object *settings,
-			  Error *error)
+static int read_arguments(sd_bus_message *call, const JobMethod *method, TextList *subjects,
+			  json_object *settings, Error *error)
 {
 	const char *name = method->names;
 
@@ -127,7 +128,8 @@ static int read_arguments(sd_bus_message *call, const JobMethod *method, TextLis
 		} else {
 			json_object_object_foreach(value, key, option) {
 				if (json_object_object_get(settings, key))
-					return error_set(error, ERROR_INVALID, "'%s' is an argument, not an option", key);
+					return error_set(error, ERROR_INVALID,
+							 "'%s' is an argument, not an option", key);
 				json_object_object_add(settings, key, json_object_get(option));
 			}
 			return 0;
@@ -159,8 +161,8 @@ static int on_cancel_own(sd_bus_message *call, void *context, sd_bus_error *unus
 {
 	const Connection *connection = context;
 
-	requests_cancel(connection->bus, connection->link, connection->system ? sd_bus_message_get_sender(call) : NULL,
-			false);
+	requests_cancel(connection->bus, connection->link,
+			connection->system ? sd_bus_message_get_sender(call) : NULL, false);
 	return sd_bus_reply_method_return(call, NULL);
 }
 
@@ -177,34 +179,36 @@ static int cancel_job(Request *request, Error *error)
 
 int job_on_cancel(sd_bus_message *call, void *job, sd_bus_error *unused)
 {
-	Connection *connection = sd_bus_slot_get_userdata(sd_bus_get_current_slot(sd_bus_message_get_bus(call)));
+	Connection *connection =
+		sd_bus_slot_get_userdata(sd_bus_get_current_slot(sd_bus_message_get_bus(call)));
 
 	return request_start(connection, call, cancel_job, false);
 }
 
 /* sd-bus's own check of privilege is off, as it would block: request.c decides. */
 #define ANYONE SD_BUS_VTABLE_UNPRIVILEGED
-#define LIST(member) SD_BUS_METHOD_WITH_NAMES(member, "", "", "aa{sv}", SD_BUS_PARAM(objects), manager_on_list, ANYONE)
-#define DESCRIBE(member) \
-	SD_BUS_METHOD_WITH_NAMES(member, "as", SD_BUS_PARAM(names), "s", SD_BUS_PARAM(json), manager_on_describe, ANYONE)
+#define LIST(member)                                                                                         \
+	SD_BUS_METHOD_WITH_NAMES(member, "", "", "aa{sv}", SD_BUS_PARAM(objects), manager_on_list, ANYONE)
+#define DESCRIBE(member)                                                                                     \
+	SD_BUS_METHOD_WITH_NAMES(member, "as", SD_BUS_PARAM(names), "s", SD_BUS_PARAM(json),                 \
+				 manager_on_describe, ANYONE)
 
 sd_bus_vtable *manager_vtable_new(void)
 {
 	static const sd_bus_vtable fixed[] = {
-		SD_BUS_VTABLE_START(0),
-		LIST("ListMappings"),
-		LIST("ListSessions"),
-		LIST("ListPaths"),
-		DESCRIBE("DescribeMappings"),
-		DESCRIBE("DescribeSessions"),
-		DESCRIBE("DescribePaths"),
-		SD_BUS_METHOD("Cancel", NULL, NULL, on_cancel_own, ANYONE),
+		SD_BUS_VTABLE_START(0),       LIST("ListMappings"),
+		LIST("ListSessions"),         LIST("ListPaths"),
+		DESCRIBE("DescribeMappings"), DESCRIBE("DescribeSessions"),
+		DESCRIBE("DescribePaths"),    SD_BUS_METHOD("Cancel", NULL, NULL, on_cancel_own, ANYONE),
 	};
-	sd_bus_vtable *vtable = must(calloc(ELEMENTS(fixed) + ELEMENTS(job_methods) + 1, sizeof(sd_bus_vtable)));
+	sd_bus_vtable *vtable =
+		must(calloc(ELEMENTS(fixed) + ELEMENTS(job_methods) + 1, sizeof(sd_bus_vtable)));
 	sd_bus_vtable *row = mempcpy(vtable, fixed, sizeof(fixed));
 
-	for (const JobMethod *method = job_methods; method < job_methods + ELEMENTS(job_methods); method++, row++) {
-		*row = (sd_bus_vtable)SD_BUS_METHOD(method->member, method->signature, method->result, on_job_method, ANYONE);
+	for (const JobMethod *method = job_methods; method < job_methods + ELEMENTS(job_methods);
+	     method++, row++) {
+		*row = (sd_bus_vtable)SD_BUS_METHOD(method->member, method->signature, method->result,
+						    on_job_method, ANYONE);
 		row->x.method.names = method->names;
 	}
 	*row = (sd_bus_vtable)SD_BUS_VTABLE_END;

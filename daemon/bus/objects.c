@@ -9,7 +9,7 @@
 typedef struct Publication {
 	Object *object;
 	char *path;
-	char *snapshot;	 /* NULL if the object has changed since. */
+	char *snapshot;  /* NULL if the object has changed since. */
 	char *announced; /* The snapshot that listeners know; NULL if they know of no such object. */
 	bool queued;
 	TAILQ_ENTRY(Publication) entry;
@@ -26,9 +26,9 @@ static const struct {
 	[OBJECT_JOB] = { &job_fields, BUS_JOB_INTERFACE, BUS_PATH "/job" },
 };
 
-#define LISTENER_FOREACH(connection, bus) \
-	for (Connection * (connection) = TAILQ_FIRST(&(bus)->connections); connection; \
-	     (connection) = TAILQ_NEXT(connection, entry)) \
+#define LISTENER_FOREACH(connection, bus)                                                                    \
+	for (Connection * (connection) = TAILQ_FIRST(&(bus)->connections); connection;                       \
+	     (connection) = TAILQ_NEXT(connection, entry))                                                   \
 		if ((connection)->subscribed && sd_bus_is_ready((connection)->link) > 0)
 
 /* paths_up becomes PathsUp. */
@@ -43,8 +43,8 @@ static char *property_name(const Field *field)
 	return name;
 }
 
-static int get_property(sd_bus *link, const char *path, const char *interface, const char *name, sd_bus_message *reply,
-			void *context, sd_bus_error *unused)
+static int get_property(sd_bus *link, const char *path, const char *interface, const char *name,
+			sd_bus_message *reply, void *context, sd_bus_error *unused)
 {
 	const Connection *connection = sd_bus_slot_get_userdata(sd_bus_get_current_slot(link));
 	const Object *object = context;
@@ -63,7 +63,8 @@ static sd_bus_vtable *vtable_new(ObjectKind kind)
 {
 	static const sd_bus_vtable job_rows[] = {
 		SD_BUS_METHOD("Cancel", NULL, NULL, job_on_cancel, SD_BUS_VTABLE_UNPRIVILEGED),
-		SD_BUS_SIGNAL_WITH_NAMES("Progress", "tts", SD_BUS_PARAM(done) SD_BUS_PARAM(total) SD_BUS_PARAM(activity), 0),
+		SD_BUS_SIGNAL_WITH_NAMES("Progress", "tts",
+					 SD_BUS_PARAM(done) SD_BUS_PARAM(total) SD_BUS_PARAM(activity), 0),
 	};
 	size_t count = 2 + ELEMENTS(job_rows);
 
@@ -74,8 +75,9 @@ static sd_bus_vtable *vtable_new(ObjectKind kind)
 	*row++ = (sd_bus_vtable)SD_BUS_VTABLE_START(0);
 	FIELD_FOREACH(field, kinds[kind].table)
 		if (field->get)
-			*row++ = (sd_bus_vtable)SD_BUS_PROPERTY(property_name(field), value_signature(field->type), get_property, 0,
-								field->counter ? 0 : SD_BUS_VTABLE_PROPERTY_EMITS_CHANGE);
+			*row++ = (sd_bus_vtable)SD_BUS_PROPERTY(
+				property_name(field), value_signature(field->type), get_property, 0,
+				field->counter ? 0 : SD_BUS_VTABLE_PROPERTY_EMITS_CHANGE);
 	if (kind == OBJECT_JOB)
 		row = mempcpy(row, job_rows, sizeof(job_rows));
 	*row = (sd_bus_vtable)SD_BUS_VTABLE_END;
@@ -138,9 +140,11 @@ int objects_serve(Connection *connection)
 	int r = sd_bus_add_object_manager(connection->link, NULL, BUS_PATH);
 
 	for (ObjectKind kind = 0; r >= 0 && kind < OBJECT_KIND_COUNT; kind++)
-		r = sd_bus_add_fallback_vtable(connection->link, NULL, kinds[kind].prefix, kinds[kind].interface,
-					       connection->bus->vtables[kind], find_object, connection);
-	return r < 0 ? r : sd_bus_add_node_enumerator(connection->link, NULL, BUS_PATH, list_objects, connection);
+		r = sd_bus_add_fallback_vtable(connection->link, NULL, kinds[kind].prefix,
+					       kinds[kind].interface, connection->bus->vtables[kind],
+					       find_object, connection);
+	return r < 0 ? r
+		     : sd_bus_add_node_enumerator(connection->link, NULL, BUS_PATH, list_objects, connection);
 }
 
 const char *object_snapshot(Object *object)
@@ -178,8 +182,8 @@ void bus_retract(Bus *bus, Object *object)
 		return;
 	LISTENER_FOREACH(connection, bus)
 		if (publication->announced)
-			sd_bus_emit_interfaces_removed(connection->link, publication->path, kinds[object->kind].interface,
-						       NULL);
+			sd_bus_emit_interfaces_removed(connection->link, publication->path,
+						       kinds[object->kind].interface, NULL);
 
 	if (publication->queued)
 		TAILQ_REMOVE(&bus->news, publication, entry);
@@ -203,14 +207,16 @@ static void announce_changes(Bus *bus, const Publication *publication)
 	ObjectKind kind = publication->object->kind;
 
 	FIELD_FOREACH(field, kinds[kind].table)
-		if (!json_object_equal(json_object_object_get(before, field->name), json_object_object_get(after, field->name))) {
+		if (!json_object_equal(json_object_object_get(before, field->name),
+				       json_object_object_get(after, field->name))) {
 			AUTO_FREE char *name = property_name(field);
 
 			text_list_add(&names, name);
 		}
 	text_list_add(&names, NULL);
 	LISTENER_FOREACH(connection, bus)
-		sd_bus_emit_properties_changed_strv(connection->link, publication->path, kinds[kind].interface, names.items);
+		sd_bus_emit_properties_changed_strv(connection->link, publication->path,
+						    kinds[kind].interface, names.items);
 }
 
 void bus_announce(Bus *bus)
@@ -228,7 +234,8 @@ void bus_announce(Bus *bus)
 		else
 			LISTENER_FOREACH(connection, bus)
 				sd_bus_emit_interfaces_added(connection->link, publication->path,
-							     kinds[publication->object->kind].interface, NULL);
+							     kinds[publication->object->kind].interface,
+							     NULL);
 		free(publication->announced);
 		publication->announced = text_duplicate(snapshot);
 	}

@@ -79,8 +79,8 @@ static int select_for_call(Selection *selection, Manager *manager, sd_bus_messag
 		return select_named(selection, &manager->host, NULL, error);
 
 	for (size_t i = 0; i < json_object_array_length(names); i++)
-		if (select_named(selection, &manager->host, json_object_get_string(json_object_array_get_idx(names, i)),
-				 error) < 0)
+		if (select_named(selection, &manager->host,
+				 json_object_get_string(json_object_array_get_idx(names, i)), error) < 0)
 			return -1;
 	return 0;
 }
@@ -125,8 +125,10 @@ static int append_entry(sd_bus_message *reply, const Field *field, json_object *
 
 	if ((r = sd_bus_message_open_container(reply, SD_BUS_TYPE_DICT_ENTRY, "sv")) < 0 ||
 	    (r = sd_bus_message_append_basic(reply, SD_BUS_TYPE_STRING, field->name)) < 0 ||
-	    (r = sd_bus_message_open_container(reply, SD_BUS_TYPE_VARIANT, value_signature(field->type))) < 0 ||
-	    (r = value_append(reply, field->type, value)) < 0 || (r = sd_bus_message_close_container(reply)) < 0)
+	    (r = sd_bus_message_open_container(reply, SD_BUS_TYPE_VARIANT, value_signature(field->type))) <
+		    0 ||
+	    (r = value_append(reply, field->type, value)) < 0 ||
+	    (r = sd_bus_message_close_container(reply)) < 0)
 		return r;
 	return sd_bus_message_close_container(reply);
 }

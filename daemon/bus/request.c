@@ -19,13 +19,15 @@ static int check_permitted(const Request *request, bool permitted, Error *error)
 	unsigned count = 0;
 
 	if (!permitted)
-		return error_set(error, ERROR_DENIED,
-				 "only root may change this\nUse sudo, or grant the polkit action org.rnbd.manage.");
+		return error_set(
+			error, ERROR_DENIED,
+			"only root may change this\nUse sudo, or grant the polkit action org.rnbd.manage.");
 
 	TAILQ_FOREACH(other, &request->bus->requests, entry)
 		count += other->uid == request->uid;
 	if (request->uid != 0 && count > REQUESTS_PER_USER)
-		return error_set(error, ERROR_DENIED, "this user has %d requests under way\nWait for some to end.",
+		return error_set(error, ERROR_DENIED,
+				 "this user has %d requests under way\nWait for some to end.",
 				 REQUESTS_PER_USER);
 	return 0;
 }
@@ -68,7 +70,8 @@ void requests_cancel(Bus *bus, const sd_bus *link, const char *sender, bool call
 		sd_bus_message *call = request->call;
 
 		next = TAILQ_NEXT(request, entry);
-		if (sd_bus_message_get_bus(call) != link || (sender && !text_equal(sd_bus_message_get_sender(call), sender)))
+		if (sd_bus_message_get_bus(call) != link ||
+		    (sender && !text_equal(sd_bus_message_get_sender(call), sender)))
 			continue;
 
 		if (!request->job) {

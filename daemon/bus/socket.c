@@ -20,7 +20,8 @@ static void drop_if_queued(Connection *connection, uint64_t limit)
 	uint64_t queued;
 
 	/* sd-bus then reports a disconnection, at a moment when that is safe to handle. */
-	if (!connection->system && sd_bus_get_n_queued_write(connection->link, &queued) >= 0 && queued > limit)
+	if (!connection->system && sd_bus_get_n_queued_write(connection->link, &queued) >= 0 &&
+	    queued > limit)
 		shutdown(sd_bus_get_fd(connection->link), SHUT_RDWR);
 }
 
@@ -41,7 +42,8 @@ static int answer_as_bus_daemon(Connection *connection, sd_bus_message *call)
 		return sd_bus_reply_method_return(call, "s", OUR_UNIQUE_NAME);
 	if (text_equal(member, "AddMatch") || text_equal(member, "RemoveMatch"))
 		return sd_bus_reply_method_return(call, NULL);
-	return sd_bus_reply_method_errorf(call, SD_BUS_ERROR_UNKNOWN_METHOD, "This is rnbdd, not a bus daemon.");
+	return sd_bus_reply_method_errorf(call, SD_BUS_ERROR_UNKNOWN_METHOD,
+					  "This is rnbdd, not a bus daemon.");
 }
 
 static int on_message(sd_bus_message *message, void *context, sd_bus_error *unused)
@@ -81,12 +83,12 @@ static int on_client(sd_event_source *source, int listener, uint32_t events, voi
 	sd_id128_t id;
 	sd_bus *link;
 
-	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || !has_room_for(context, peer.uid) ||
-	    sd_id128_randomize(&id) < 0 || sd_bus_new(&link) < 0)
+	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
+	    !has_room_for(context, peer.uid) || sd_id128_randomize(&id) < 0 || sd_bus_new(&link) < 0)
 		return 0;
 
-	sd_bus_set_fd(link, fd, fd);
-	fd = -1;
+	int owned = TAKE(fd, -1);
+	sd_bus_set_fd(link, owned, owned);
 	sd_bus_set_server(link, true, id);
 	sd_bus_set_sender(link, OUR_UNIQUE_NAME);
 	if (connection_start(context, link, on_message, &connection) == 0)
@@ -113,7 +115,8 @@ int socket_listen(Bus *bus, Error *error)
 {
 	int r = open_listener();
 
-	if (r < 0 || (r = sd_event_add_io(bus->manager->event, &bus->listener, r, EPOLLIN, on_client, bus)) < 0)
+	if (r < 0 ||
+	    (r = sd_event_add_io(bus->manager->event, &bus->listener, r, EPOLLIN, on_client, bus)) < 0)
 		return error_set(error, ERROR_FAILED, "cannot listen on " DAEMON_SOCKET ": %s", strerror(-r));
 	sd_event_source_set_io_fd_own(bus->listener, true);
 	return 0;

@@ -40,7 +40,8 @@ static int on_name_lost(sd_bus_message *signal, void *context, sd_bus_error *unu
 
 static int on_retry(sd_event_source *source, uint64_t scheduled, void *context)
 {
-	static const char names_lost[] = "type='signal',sender='" DBUS_NAME "',member='NameOwnerChanged',arg2=''";
+	static const char names_lost[] =
+		"type='signal',sender='" DBUS_NAME "',member='NameOwnerChanged',arg2=''";
 	Connection *connection;
 	sd_bus *link = NULL;
 
@@ -63,7 +64,8 @@ static int on_retry(sd_event_source *source, uint64_t scheduled, void *context)
 
 int system_connect(Bus *bus, Error *error)
 {
-	int r = sd_event_add_time(bus->manager->event, &bus->system_retry, CLOCK_MONOTONIC, 0, MSEC, on_retry, bus);
+	int r = sd_event_add_time(bus->manager->event, &bus->system_retry, CLOCK_MONOTONIC, 0, MSEC, on_retry,
+				  bus);
 
 	return r < 0 ? error_set(error, ERROR_FAILED, "cannot set up a timer: %s", strerror(-r)) : 0;
 }
@@ -85,14 +87,16 @@ static int ask_polkit(Request *request)
 	AUTO_MESSAGE sd_bus_message *question = NULL;
 	int r;
 
-	if ((r = sd_bus_message_new_method_call(link, &question, POLKIT_NAME, "/org/freedesktop/PolicyKit1/Authority",
+	if ((r = sd_bus_message_new_method_call(link, &question, POLKIT_NAME,
+						"/org/freedesktop/PolicyKit1/Authority",
 						POLKIT_NAME ".Authority", "CheckAuthorization")) < 0 ||
 	    (r = sd_bus_message_append(question, "(sa{sv})sa{ss}us", "system-bus-name", 1, "name", "s",
 				       sd_bus_message_get_sender(request->call), POLKIT_ACTION, 1, "method",
 				       sd_bus_message_get_member(request->call),
 				       interactive ? POLKIT_ALLOW_INTERACTION : 0, "")) < 0)
 		return r;
-	return sd_bus_call_async(link, &request->question, question, on_polkit_answer, request, PASSWORD_PATIENCE);
+	return sd_bus_call_async(link, &request->question, question, on_polkit_answer, request,
+				 PASSWORD_PATIENCE);
 }
 
 static int on_user_known(sd_bus_message *answer, void *context, sd_bus_error *unused)
@@ -111,8 +115,8 @@ static int on_user_known(sd_bus_message *answer, void *context, sd_bus_error *un
 /* Not by sd_bus_query_sender_creds(), which would block the loop on the bus daemon. */
 void system_authorize(Request *request)
 {
-	if (sd_bus_call_method_async(sd_bus_message_get_bus(request->call), &request->question, DBUS_NAME, DBUS_PATH,
-				     DBUS_NAME, "GetConnectionUnixUser", on_user_known, request, "s",
-				     sd_bus_message_get_sender(request->call)) < 0)
+	if (sd_bus_call_method_async(sd_bus_message_get_bus(request->call), &request->question, DBUS_NAME,
+				     DBUS_PATH, DBUS_NAME, "GetConnectionUnixUser", on_user_known, request,
+				     "s", sd_bus_message_get_sender(request->call)) < 0)
 		request_decide(request, false);
 }

@@ -9,8 +9,8 @@
 const char *value_signature(FieldType type)
 {
 	static const char *const signatures[] = {
-		[FIELD_TEXT] = "s", [FIELD_STATE] = "s", [FIELD_NUMBER] = "x",
-		[FIELD_BYTES] = "t", [FIELD_FLAG] = "b", [FIELD_LIST] = "as",
+		[FIELD_TEXT] = "s",  [FIELD_STATE] = "s", [FIELD_NUMBER] = "x",
+		[FIELD_BYTES] = "t", [FIELD_FLAG] = "b",  [FIELD_LIST] = "as",
 	};
 
 	return signatures[type];
@@ -21,7 +21,8 @@ static int append_list(sd_bus_message *message, json_object *list)
 	int r = sd_bus_message_open_container(message, SD_BUS_TYPE_ARRAY, "s");
 
 	for (size_t i = 0; r >= 0 && i < json_object_array_length(list); i++)
-		r = sd_bus_message_append(message, "s", json_object_get_string(json_object_array_get_idx(list, i)));
+		r = sd_bus_message_append(message, "s",
+					  json_object_get_string(json_object_array_get_idx(list, i)));
 	return r < 0 ? r : sd_bus_message_close_container(message);
 }
 
@@ -31,7 +32,8 @@ int value_append(sd_bus_message *message, FieldType type, json_object *value)
 	switch (type) {
 	case FIELD_NUMBER:
 	case FIELD_BYTES:
-		return sd_bus_message_append(message, value_signature(type), value ? json_object_get_int64(value) : -1);
+		return sd_bus_message_append(message, value_signature(type),
+					     value ? json_object_get_int64(value) : -1);
 	case FIELD_FLAG:
 		return sd_bus_message_append(message, "b", json_object_get_boolean(value));
 	case FIELD_LIST:
@@ -43,7 +45,8 @@ int value_append(sd_bus_message *message, FieldType type, json_object *value)
 
 static int malformed(Error *error)
 {
-	return error_set(error, ERROR_INVALID, "an option must be a string, an integer, a boolean or a list of strings");
+	return error_set(error, ERROR_INVALID,
+			 "an option must be a string, an integer, a boolean or a list of strings");
 }
 
 static int read_basic(sd_bus_message *message, char type, json_object **value, Error *error)
@@ -61,8 +64,8 @@ static int read_basic(sd_bus_message *message, char type, json_object **value, E
 	if (!type || !strchr("sbqiuxt", type) || sd_bus_message_read_basic(message, type, &basic) <= 0)
 		return malformed(error);
 	if (type == 's' && strlen(basic.s) > TEXT_MAX)
-		return error_set(error, ERROR_INVALID, "'%s' is too long: %zu bytes\nUse at most %d.", SHOWN(basic.s),
-				 strlen(basic.s), TEXT_MAX);
+		return error_set(error, ERROR_INVALID, "'%s' is too long: %zu bytes\nUse at most %d.",
+				 SHOWN(basic.s), strlen(basic.s), TEXT_MAX);
 
 	*value = must(type == 's'   ? json_object_new_string(basic.s)
 		      : type == 'b' ? json_object_new_boolean(basic.b)
@@ -89,8 +92,8 @@ static int read_plain(sd_bus_message *message, json_object **value, Error *error
 		json_object *element;
 
 		if (json_object_array_length(*value) == JOB_ITEMS_MAX)
-			return error_set(error, ERROR_INVALID, "the list is too long\nName at most %d at once.",
-					 JOB_ITEMS_MAX);
+			return error_set(error, ERROR_INVALID,
+					 "the list is too long\nName at most %d at once.", JOB_ITEMS_MAX);
 		if (read_basic(message, SD_BUS_TYPE_STRING, &element, error) < 0)
 			return -1;
 		json_object_array_add(*value, element);

@@ -80,7 +80,8 @@ static int begin_wait(Item *item)
 		return -1;
 
 	/* With no time-out, a mistyped name would hang for ever. */
-	const Mapping *mapping = host_find_mapping(host, item->subject, item->job->fixed_deadline ? NULL : &item->error);
+	const Mapping *mapping =
+		host_find_mapping(host, item->subject, item->job->fixed_deadline ? NULL : &item->error);
 	if (!mapping)
 		return item->job->fixed_deadline ? item_watch(item) : -1;
 

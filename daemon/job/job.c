@@ -180,7 +180,8 @@ Job *job_start(Manager *manager, const JobType *type, const TextList *subjects, 
 	for (size_t i = 0; i < subjects->count; i++)
 		job_add_item(job, subjects->items[i]);
 
-	if (read_timeout(job, error) < 0 || (type->keys && json_read_keys(settings, type->keys, &job->options, error) < 0) ||
+	if (read_timeout(job, error) < 0 ||
+	    (type->keys && json_read_keys(settings, type->keys, &job->options, error) < 0) ||
 	    (type->prepare && type->prepare(job, error) < 0)) {
 		job_free(job);
 		return NULL;
@@ -232,7 +233,8 @@ static void job_stop(Job *job, ErrorCode code)
 		if (code == ERROR_CANCELLED)
 			error_set(&item->error, code, "it was cancelled");
 		else
-			error_set(&item->error, code, "the time is up: %s\nCheck the server, or allow more with --timeout.",
+			error_set(&item->error, code,
+				  "the time is up: %s\nCheck the server, or allow more with --timeout.",
 				  activity);
 
 		bool done = item->object && job->type->abandon && job->type->abandon(item) == ITEM_DONE;
@@ -275,7 +277,8 @@ static void log_failures(const Job *job)
 		const Error *error = &job->items[i]->error;
 
 		if (error->code)
-			log_message(LOG_NOTICE, "Request failed: %.*s.", error_cause_length(error), error->text);
+			log_message(LOG_NOTICE, "Request failed: %.*s.", error_cause_length(error),
+				    error->text);
 	}
 }
 

@@ -24,7 +24,7 @@ enum {
 typedef struct JobType {
 	const char *verb; /* Completes "cannot ... NAME". */
 	const Key *keys;  /* Its options. If NULL, begin() reads the job's settings itself. */
-	bool harmless;	  /* It changes nothing, so anyone may ask. */
+	bool harmless;    /* It changes nothing, so anyone may ask. */
 
 	/* Checks the request as a whole, and may add items. Optional. */
 	int (*prepare)(Job *job, Error *error);
@@ -115,4 +115,4 @@ void item_set_name(Item *item, const char *name);
 bool item_claim(Item *item, Object *object); /* False if it has to wait for its turn. */
 int item_fail(Item *item, const Error *error);
 int item_start_over(Item *item); /* Lets its object go, and begins again. */
-int item_watch(Item *item); /* Claims nothing, and begins again after every event. */
+int item_watch(Item *item);      /* Claims nothing, and begins again after every event. */

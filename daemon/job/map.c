@@ -7,9 +7,10 @@ static int prepare(Job *job, Error *error)
 	if (job->count == 0)
 		return error_set(error, ERROR_INVALID, "no remote device is named");
 	if (job->count > 1 && json_get_text(job->settings, "name"))
-		return error_set(error, ERROR_INVALID,
-				 "one name cannot serve %zu devices\nLeave out --name, or map them one at a time.",
-				 job->count);
+		return error_set(
+			error, ERROR_INVALID,
+			"one name cannot serve %zu devices\nLeave out --name, or map them one at a time.",
+			job->count);
 	return 0;
 }
 
@@ -39,7 +40,8 @@ static int begin(Item *item)
 	if (mapping)
 		return item->displacing ? ITEM_PENDING : mapping_check_same(mapping, &spec, &item->error);
 
-	if (host_check_partition_names(host, spec.name, &item->error) < 0 || link_check_free(spec.name, &item->error) < 0)
+	if (host_check_partition_names(host, spec.name, &item->error) < 0 ||
+	    link_check_free(spec.name, &item->error) < 0)
 		return -1;
 
 	item->changed = true;

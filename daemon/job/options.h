@@ -11,6 +11,9 @@ int option_read_max_reconnects(const char *text, void *options, Error *error);
 int option_read_size(const char *text, void *options, Error *error);
 int option_read_path(const char *text, void *options, Error *error);
 
-#define OPTION(name, shape) { #name, shape, option_read_##name }
+#define OPTION(name, shape)                                                                                  \
+	{                                                                                                    \
+#name, shape, option_read_##name                                                             \
+	}
 #define OPTIONS(...) ((const Key[]){ __VA_ARGS__, { 0 } })
 #define NO_OPTIONS ((const Key[]){ { 0 } })

@@ -89,8 +89,9 @@ static int check_named(Item *item, const Census *census, bool must_exist)
 		return error_set(&item->error, ERROR_INVALID, "%u paths lead to %s\nName one as SOURCE@%s.",
 				 census->targets, path, path);
 	if (census->targets == 0 && must_exist)
-		return error_set(&item->error, ERROR_NOT_FOUND, "the session has no path%s%s\nSee 'rnbd-tool path list'.",
-				 path ? " " : "", path ?: "");
+		return error_set(&item->error, ERROR_NOT_FOUND,
+				 "the session has no path%s%s\nSee 'rnbd-tool path list'.", path ? " " : "",
+				 path ?: "");
 	return 0;
 }
 
@@ -102,7 +103,8 @@ static int start_cut(Item *item, PathGoal goal)
 	bool last_working = census.targets_up > 0 && census.others_up == 0;
 	bool last_of_all = census.targets > 0 && census.others == 0 && goal == PATH_REMOVED;
 
-	if (check_named(item, &census, goal == PATH_DOWN && session->role == ROLE_CLIENT && job->options.path) < 0)
+	if (check_named(item, &census,
+			goal == PATH_DOWN && session->role == ROLE_CLIENT && job->options.path) < 0)
 		return -1;
 	if ((last_working || last_of_all) && !job->options.force)
 		return error_set(&item->error, ERROR_UNSAFE,
@@ -137,7 +139,8 @@ static int review_cut(Item *item, PathGoal goal)
 			continue;
 		if (path->goal == PATH_UP && path->failure.code)
 			return item_fail(item, &path->failure);
-		if (path->goal == goal && path->present && (goal == PATH_REMOVED || path->connected || !path->halted))
+		if (path->goal == goal && path->present &&
+		    (goal == PATH_REMOVED || path->connected || !path->halted))
 			r = ITEM_PENDING;
 	}
 	return r;
@@ -198,14 +201,16 @@ static int start_add(Item *item)
 		pair_list_add(&together, &job->pairs.items[i]);
 		if (pair_list_is_mixed(&together) && !pair_list_is_mixed(&job->pairs))
 			return error_set(&item->error, ERROR_INVALID,
-					 "the driver cannot have several kinds of address in one session\nGive one like %s.",
+					 "the driver cannot have several kinds of address in one "
+					 "session\nGive one like %s.",
 					 ADDRESS_TEXT(&together.items[0].destination));
 		if (pair_list_is_mixed(&together) || session_find_path(session, &job->pairs.items[i]))
 			continue;
 		if (session_check_add_path(session, &item->error) < 0)
 			return -1;
 		if (session_count_paths(session).total >= PATHS_MAX)
-			return error_set(&item->error, ERROR_INVALID, "a session can have %d paths at most", PATHS_MAX);
+			return error_set(&item->error, ERROR_INVALID, "a session can have %d paths at most",
+					 PATHS_MAX);
 
 		path_new(session, &job->pairs.items[i])->added = true;
 		session_touch_all(session);
@@ -242,7 +247,8 @@ static int start_reconnect(Item *item)
 	Job *job = item->job;
 
 	PATH_FOREACH(path, session)
-		if (is_target(job, path) && !path->present && session_check_add_path(session, &item->error) < 0)
+		if (is_target(job, path) && !path->present &&
+		    session_check_add_path(session, &item->error) < 0)
 			return -1;
 
 	session->restarting = job->options.force && take_census(item).others_up == 0;
@@ -264,17 +270,20 @@ static int await_check(Item *item)
 	Session *session = (Session *)item->object;
 	const Job *job = item->job;
 
-	session->check = !job->options.force && session->open_disks > 0 && session->answered_at < job->phase_began;
+	session->check =
+		!job->options.force && session->open_disks > 0 && session->answered_at < job->phase_began;
 	if (!session->check)
 		return 1;
 	if (clock_now() - job->phase_began < SERVER_PATIENCE)
 		return ITEM_PENDING;
 
 	session->check = false;
-	return error_set(&item->error, ERROR_UNSAFE,
-			 "its paths read connected, but a read gets no answer: the server restarted, or a path died\n"
-			 "Wait up to 35 s for the driver to notice, or restart all paths and fail outstanding I/O with "
-			 "'rnbd-tool session reconnect --force'.");
+	return error_set(
+		&item->error, ERROR_UNSAFE,
+		"its paths read connected, but a read gets no answer: the server restarted, or a path died\n"
+		"Wait up to 35 s for the driver to notice, or restart all paths and fail outstanding I/O "
+		"with "
+		"'rnbd-tool session reconnect --force'.");
 }
 
 static int review_reconnect(Item *item)
@@ -316,35 +325,23 @@ static int abandon_reconnect(Item *item)
 #define ROLE OPTION(role, KEY_TEXT)
 
 const JobType job_add_path = {
-	"add a path to",
-	OPTIONS(PATH),
-	.begin = begin_on_client_session,
-	.review = review_add,
-	.abandon = abandon_add,
+	"add a path to",      OPTIONS(PATH),          .begin = begin_on_client_session,
+	.review = review_add, .abandon = abandon_add,
 };
 
 const JobType job_remove_path = {
-	"remove a path of",
-	OPTIONS(PATH, FORCE),
-	.begin = begin_on_client_session,
-	.review = review_remove,
-	.abandon = abandon_cut,
+	"remove a path of",      OPTIONS(PATH, FORCE),   .begin = begin_on_client_session,
+	.review = review_remove, .abandon = abandon_cut,
 };
 
 const JobType job_reconnect_path = {
-	"reconnect a path of",
-	OPTIONS(PATH, FORCE),
-	.begin = begin_on_client_session,
-	.review = review_reconnect,
-	.abandon = abandon_reconnect,
+	"reconnect a path of",      OPTIONS(PATH, FORCE),         .begin = begin_on_client_session,
+	.review = review_reconnect, .abandon = abandon_reconnect,
 };
 
 const JobType job_disconnect_path = {
-	"disconnect a path of",
-	OPTIONS(PATH, FORCE, ROLE),
-	.begin = begin_on_session,
-	.review = review_disconnect,
-	.abandon = abandon_cut,
+	"disconnect a path of",      OPTIONS(PATH, FORCE, ROLE), .begin = begin_on_session,
+	.review = review_disconnect, .abandon = abandon_cut,
 };
 
 const JobType job_reconnect_session = {
@@ -356,9 +353,6 @@ const JobType job_reconnect_session = {
 };
 
 const JobType job_disconnect_session = {
-	"disconnect",
-	OPTIONS(FORCE, ROLE),
-	.begin = begin_on_session,
-	.review = review_disconnect,
+	"disconnect",           OPTIONS(FORCE, ROLE), .begin = begin_on_session, .review = review_disconnect,
 	.abandon = abandon_cut,
 };

@@ -9,15 +9,18 @@ enum {
 static int begin(Item *item, bool client_only)
 {
 	const Job *job = item->job;
-	Session *session = host_find_session(&job->manager->host, job->options.role, item->subject, &item->error);
+	Session *session =
+		host_find_session(&job->manager->host, job->options.role, item->subject, &item->error);
 
 	if (!session)
 		return -1;
 	if (client_only && session->role == ROLE_SERVER)
 		return error_set(&item->error, ERROR_INVALID,
-				 "this host is the session's server, and only the client can do that\nRun it on the client.");
+				 "this host is the session's server, and only the client can do that\nRun it "
+				 "on the client.");
 	if (item_claim(item, &session->object) && !session_is_open(session))
-		return error_set(&item->error, ERROR_CONFLICT, "the session is being opened or closed\nTry again later.");
+		return error_set(&item->error, ERROR_CONFLICT,
+				 "the session is being opened or closed\nTry again later.");
 	return ITEM_PENDING;
 }
 
@@ -49,7 +52,8 @@ static int prepare_set(Job *job, Error *error)
 	const SessionSettings *settings = &job->options.settings;
 
 	if (settings->policy == POLICY_UNSET && settings->max_reconnects == MAX_RECONNECTS_UNSET)
-		return error_set(error, ERROR_INVALID, "there is nothing to set\nGive --policy or --max-reconnects.");
+		return error_set(error, ERROR_INVALID,
+				 "there is nothing to set\nGive --policy or --max-reconnects.");
 	return 0;
 }
 

@@ -3,7 +3,8 @@
 static int prepare(Job *job, Error *error)
 {
 	if (job->options.all == (job->count > 0))
-		return error_set(error, ERROR_INVALID, "name the devices to unmap, or use --all, but not both");
+		return error_set(error, ERROR_INVALID,
+				 "name the devices to unmap, or use --all, but not both");
 
 	INDEX_FOREACH(Mapping, mapping, &job->manager->host.mappings)
 		if (job->options.all && mapping->managed)

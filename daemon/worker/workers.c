@@ -71,7 +71,8 @@ static void on_worker_ended(Workers *workers, sd_event_source *socket)
 		sd_event_source_set_floating(sd_event_source_ref(socket), false);
 	}
 
-	error_set(&unknown.error, ERROR_FAILED, "rnbdd's worker process was killed\nCheck the state, and try again.");
+	error_set(&unknown.error, ERROR_FAILED,
+		  "rnbdd's worker process was killed\nCheck the state, and try again.");
 	for (Task *task = TAILQ_FIRST(&workers->running), *next; task; task = next) {
 		next = TAILQ_NEXT(task, link);
 		if (task->socket == socket)
@@ -89,6 +90,7 @@ static int on_socket(sd_event_source *source, int fd, uint32_t events, void *con
 
 	while ((length = recv(fd, &reply, sizeof(reply), MSG_DONTWAIT)) == sizeof(reply))
 		TAILQ_FOREACH(task, &workers->running, link)
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE. */
 			if (task->request.id == reply.id) {
 				finish(workers, task, &reply.outcome);
 				break;
@@ -113,7 +115,9 @@ static int spawn(Workers *workers, Error *error)
 	if (pid == 0)
 		worker_main(theirs);
 
-	int r = pid < 0 ? -errno : sd_event_add_io(workers->event, &workers->socket, ours, EPOLLIN, on_socket, workers);
+	int r = pid < 0 ? -errno
+			: sd_event_add_io(workers->event, &workers->socket, ours, EPOLLIN, on_socket,
+					  workers);
 	if (r < 0)
 		return error_set(error, ERROR_FAILED, "cannot start the worker process: %s", strerror(-r));
 	sd_event_source_set_io_fd_own(workers->socket, TAKE(ours, -1) >= 0);
@@ -143,7 +147,8 @@ int workers_new(sd_event *event, Workers **result, Error *error)
 	/* The socket tells of a worker's end, so there is nothing to wait for. */
 	signal(SIGCHLD, SIG_IGN);
 
-	int r = sd_event_add_time(event, &workers->respawn, CLOCK_MONOTONIC, FOREVER, MSEC, on_respawn, workers);
+	int r = sd_event_add_time(event, &workers->respawn, CLOCK_MONOTONIC, FOREVER, MSEC, on_respawn,
+				  workers);
 	if (r < 0)
 		return error_set(error, ERROR_FAILED, "cannot set up a timer: %s", strerror(-r));
 	return spawn(workers, error);

@@ -35,7 +35,8 @@ static inline int error_result(const Error *error)
 
 /* Both give a negative result, for "return error_set(...)". */
 #define error_set(error, code, ...) error_result(error_format(error, code, __VA_ARGS__))
-#define error_prefix(error, format, ...) error_set(error, (error)->code, format ": %s", __VA_ARGS__, (error)->text)
+#define error_prefix(error, format, ...)                                                                     \
+	error_set(error, (error)->code, format ": %s", __VA_ARGS__, (error)->text)
 
 static inline void error_clear(Error *error)
 {

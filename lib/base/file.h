@@ -9,13 +9,14 @@
 
 int directory_open(int parent, const char *format, ...) __attribute__((format(printf, 2, 3)));
 DIR *directory_list(int parent, const char *name); /* NULL on failure. */
-const char *directory_next(DIR *listing);	   /* Skips "." and "..". LISTING may be NULL. */
+const char *directory_next(DIR *listing);          /* Skips "." and "..". LISTING may be NULL. */
 
 /* Reads one line, without its newline. */
 int file_read(int directory, const char *name, char *buffer, size_t size);
 /* Reads up to COUNT numbers from one line, and returns how many there were. */
 int file_read_numbers(int directory, const char *name, uint64_t *numbers, int count);
 /* Writes to a file that exists, in one write(). */
-int file_write(int directory, const char *name, const char *format, ...) __attribute__((format(printf, 3, 4)));
+int file_write(int directory, const char *name, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 /* Readers see the old content or the new. Does not flush: for tmpfs. */
 int file_replace(int directory, const char *name, const char *content);

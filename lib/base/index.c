@@ -38,7 +38,8 @@ void index_put(Index *index, const char *key, void *value)
 	if (!holds(index, position, key)) {
 		if (index->count == index->capacity) {
 			index->capacity = index->capacity * 2 + 4;
-			index->entries = must(reallocarray(index->entries, index->capacity, sizeof(IndexEntry)));
+			index->entries =
+				must(reallocarray(index->entries, index->capacity, sizeof(IndexEntry)));
 		}
 		memmove(&index->entries[position + 1], &index->entries[position],
 			(index->count - position) * sizeof(IndexEntry));

@@ -13,19 +13,19 @@ typedef struct Index {
 	size_t count, capacity;
 } Index;
 
-#define INDEX_FOREACH(type, item, index) \
-	for (size_t item##_at = 0; item##_at < (index)->count; item##_at++) \
+#define INDEX_FOREACH(type, item, index)                                                                     \
+	for (size_t item##_at = 0; item##_at < (index)->count; item##_at++)                                  \
 		for (__typeof__(type) *(item) = (index)->entries[item##_at].value; item; (item) = NULL)
 
 /* The loop's body may remove the current item. */
-#define INDEX_FOREACH_REVERSE(type, item, index) \
-	for (size_t item##_at = (index)->count; item##_at-- > 0;) \
+#define INDEX_FOREACH_REVERSE(type, item, index)                                                             \
+	for (size_t item##_at = (index)->count; item##_at-- > 0;)                                            \
 		for (__typeof__(type) *(item) = (index)->entries[item##_at].value; item; (item) = NULL)
 
 /* The position of the first key that does not sort before KEY. */
 size_t index_position(const Index *index, const char *key);
 
 void *index_get(const Index *index, const char *key);
-void index_put(Index *index, const char *key, void *value);	   /* Replaces what was there. */
+void index_put(Index *index, const char *key, void *value);          /* Replaces what was there. */
 void index_remove(Index *index, const char *key, const void *value); /* Unless it was replaced. */
 void index_clear(Index *index);

@@ -11,8 +11,9 @@ static int read_scalar(const Key *key, json_object *value, void *target, Error *
 		[KEY_LIST] = "a list of strings",
 	};
 	json_type type = json_object_get_type(value);
-	bool fits = key->shape == KEY_FLAG ? type == json_type_boolean
-					   : type == json_type_string || (key->shape == KEY_NUMBER && type == json_type_int);
+	bool fits = key->shape == KEY_FLAG
+			    ? type == json_type_boolean
+			    : type == json_type_string || (key->shape == KEY_NUMBER && type == json_type_int);
 
 	if (!fits)
 		return error_set(error, ERROR_INVALID, "'%s' must be %s", key->name, expected[key->shape]);
@@ -41,8 +42,8 @@ static int unknown_key(const char *name, const Key *keys, Error *error)
 
 	for (const Key *key = keys; key->name; key++)
 		suggestion_consider(&suggestion, key->name);
-	return error_set(error, ERROR_INVALID, "there is no setting '%s'\n%sSee org.rnbd.Manager1(5).", SHOWN(name),
-			 DID_YOU_MEAN(&suggestion));
+	return error_set(error, ERROR_INVALID, "there is no setting '%s'\n%sSee org.rnbd.Manager1(5).",
+			 SHOWN(name), DID_YOU_MEAN(&suggestion));
 }
 
 int json_read_keys(json_object *object, const Key *keys, void *target, Error *error)
@@ -83,7 +84,8 @@ json_object *json_text_list(const TextList *list)
 
 void json_add(json_object *object, const char *key, json_object *value)
 {
-	json_object_object_add_ex(object, key, value, JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_ADD_CONSTANT_KEY);
+	json_object_object_add_ex(object, key, value,
+				  JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_ADD_CONSTANT_KEY);
 }
 
 const char *json_get_text(json_object *object, const char *key)

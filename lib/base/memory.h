@@ -17,19 +17,19 @@
 #define AUTO_CLOSEDIR CLEANUP(closedir_pointer)
 
 /* Defines FUNCTION_pointer(), for use with CLEANUP(). */
-#define DEFINE_CLEANUP(type, function) \
-	static inline void function##_pointer(__typeof__(type) *pointer) \
-	{ \
-		if (*pointer) \
-			function(*pointer); \
+#define DEFINE_CLEANUP(type, function)                                                                       \
+	static inline void function##_pointer(__typeof__(type) *pointer)                                     \
+	{                                                                                                    \
+		if (*pointer)                                                                                \
+			function(*pointer);                                                                  \
 	}
 
 /* Moves a value out of a variable, so that its clean-up does nothing. */
-#define TAKE(variable, empty) \
-	({ \
-		__typeof__(variable) taken = (variable); \
-		(variable) = (empty); \
-		taken; \
+#define TAKE(variable, empty)                                                                                \
+	({                                                                                                   \
+		__typeof__(variable) taken = (variable);                                                     \
+		(variable) = (empty);                                                                        \
+		taken;                                                                                       \
 	})
 
 void *must(void *allocation) __attribute__((returns_nonnull));

@@ -28,12 +28,8 @@ static const Unit size_units[] = {
 };
 
 static const Unit time_units[] = {
-	{ { "ms", "msec" }, MSEC },
-	{ { "", "s", "sec" }, SEC },
-	{ { "m", "min" }, MINUTE },
-	{ { "h", "hr" }, 60 * MINUTE },
-	{ { "d" }, 60 * MINUTE * 24 },
-	{ { NULL }, 0 },
+	{ { "ms", "msec" }, MSEC },     { { "", "s", "sec" }, SEC },   { { "m", "min" }, MINUTE },
+	{ { "h", "hr" }, 60 * MINUTE }, { { "d" }, 60 * MINUTE * 24 }, { { NULL }, 0 },
 };
 
 int parse_integer(const char *what, const char *text, int min, int max, int *value, Error *error)
@@ -41,8 +37,9 @@ int parse_integer(const char *what, const char *text, int min, int max, int *val
 	long number = strtol(text, NULL, 10);
 
 	if (!text_is_number(text + (*text == '-')) || number < min || number > max)
-		return error_set(error, ERROR_INVALID, "'%s' is not a valid %s\nUse a whole number from %d to %d.",
-				 SHOWN(text), what, min, max);
+		return error_set(error, ERROR_INVALID,
+				 "'%s' is not a valid %s\nUse a whole number from %d to %d.", SHOWN(text),
+				 what, min, max);
 	*value = (int)number;
 	return 0;
 }
@@ -101,9 +98,10 @@ static bool read_quantity(const char *text, const Unit *units, uint64_t *sum)
 int parse_size(const char *what, const char *text, uint64_t *bytes, Error *error)
 {
 	if (!read_quantity(text, size_units, bytes))
-		return error_set(error, ERROR_INVALID,
-				 "'%s' is not a valid %s\nUse bytes, or K, M, G or T for powers of 1024, as in 1.5T.",
-				 SHOWN(text), what);
+		return error_set(
+			error, ERROR_INVALID,
+			"'%s' is not a valid %s\nUse bytes, or K, M, G or T for powers of 1024, as in 1.5T.",
+			SHOWN(text), what);
 	return 0;
 }
 
@@ -113,8 +111,8 @@ int parse_duration(const char *what, const char *text, Usec *duration, Error *er
 		*duration = FOREVER;
 	else if (!read_quantity(text, time_units, duration))
 		return error_set(error, ERROR_INVALID,
-				 "'%s' is not a valid %s\nUse ms, s, min or h, as in 90s, or infinity.", SHOWN(text),
-				 what);
+				 "'%s' is not a valid %s\nUse ms, s, min or h, as in 90s, or infinity.",
+				 SHOWN(text), what);
 	return 0;
 }
 

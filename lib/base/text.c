@@ -90,8 +90,9 @@ static bool is_control(uint32_t c)
 
 static bool is_space(uint32_t c)
 {
-	return c == ' ' || (c >= '\t' && c <= '\r') || c == 0xa0 || c == 0x1680 || (c >= 0x2000 && c <= 0x200b) ||
-	       c == 0x2028 || c == 0x2029 || c == 0x202f || c == 0x205f || c == 0x3000;
+	return c == ' ' || (c >= '\t' && c <= '\r') || c == 0xa0 || c == 0x1680 ||
+	       (c >= 0x2000 && c <= 0x200b) || c == 0x2028 || c == 0x2029 || c == 0x202f || c == 0x205f ||
+	       c == 0x3000;
 }
 
 bool text_is_utf8(const char *text)
@@ -161,8 +162,8 @@ int text_check_word(const char *what, const char *text, size_t max_length, Error
 	if (!*text)
 		return error_set(error, ERROR_INVALID, "the %s is empty", what);
 	if (strlen(text) > max_length)
-		return error_set(error, ERROR_INVALID, "the %s is too long: %zu bytes\nUse at most %zu.", what,
-				 strlen(text), max_length);
+		return error_set(error, ERROR_INVALID, "the %s is too long: %zu bytes\nUse at most %zu.",
+				 what, strlen(text), max_length);
 
 	for (const char *rest = text; *rest && !fault;) {
 		size_t length = decode(rest, &character);

@@ -27,7 +27,7 @@ typedef struct Suggestion {
 /* "Did you mean X? " or nothing, to start a remedy with. Lives until the end of the block. */
 #define DID_YOU_MEAN(suggestion) suggestion_format((char[SHOWN_SIZE * 2]){ 0 }, suggestion)
 
-bool text_equal(const char *a, const char *b);		    /* Either may be NULL. */
+bool text_equal(const char *a, const char *b);                /* Either may be NULL. */
 const char *text_after(const char *text, const char *prefix); /* NULL if it starts otherwise. */
 bool text_is_number(const char *text);
 void text_copy(char *buffer, size_t size, const char *text);
@@ -35,7 +35,7 @@ char *text_duplicate(const char *text); /* NULL stays NULL. */
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 bool text_is_utf8(const char *text);
-void text_repair(char *text);	     /* Replaces each byte that is not UTF-8 with '?'. */
+void text_repair(char *text);        /* Replaces each byte that is not UTF-8 with '?'. */
 char *text_escape(const char *text); /* Spells control characters and stray bytes as \xNN. */
 const char *text_shorten(char buffer[static SHOWN_SIZE], const char *text);
 

@@ -17,7 +17,8 @@ const Field *fields_find(const FieldTable *table, const char *name, Error *error
 	Suggestion suggestion = { .word = name };
 
 	FIELD_FOREACH(field, table) {
-		if (strcasecmp(field->name, name) == 0 || (field->heading && strcasecmp(field->heading, name) == 0))
+		if (strcasecmp(field->name, name) == 0 ||
+		    (field->heading && strcasecmp(field->heading, name) == 0))
 			return field;
 		suggestion_consider(&suggestion, field->name);
 	}

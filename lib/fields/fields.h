@@ -19,7 +19,7 @@ typedef struct Field {
 	FieldType type;
 	json_object *(*get)(const void *object); /* NULL, the JSON null, where unknown. */
 	const char *help;
-	bool counter;	     /* Read on demand: no signal tells of a change. */
+	bool counter;        /* Read on demand: no signal tells of a change. */
 	const char *heading; /* If it is not the name. */
 } Field;
 
@@ -39,11 +39,11 @@ json_object *fields_to_json(const FieldTable *table, const void *object, bool wi
 const Field *fields_find(const FieldTable *table, const char *name, Error *error);
 
 /* Defines get_NAME(), which gives VALUE, an expression of VARIABLE. */
-#define DEFINE_GETTER(type, variable, name, value) \
-	static json_object *get_##name(const void *object) \
-	{ \
-		const type *(variable) = object; \
-		return value; \
+#define DEFINE_GETTER(type, variable, name, value)                                                           \
+	static json_object *get_##name(const void *object)                                                   \
+	{                                                                                                    \
+		const type *(variable) = object;                                                             \
+		return value;                                                                                \
 	}
 
 json_object *field_take_text(char *text);

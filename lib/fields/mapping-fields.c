@@ -10,7 +10,8 @@ static PathCount count_paths(const Mapping *mapping)
 
 GET(name, json_text(mapping->spec.name))
 GET(device, field_take_text(mapping_device(mapping)))
-GET(kernel_device, mapping->disk.sequence ? field_take_text(text_format("/dev/%s", mapping->disk.name)) : NULL)
+GET(kernel_device,
+    mapping->disk.sequence ? field_take_text(text_format("/dev/%s", mapping->disk.name)) : NULL)
 GET(transport, json_text(transport_names[mapping->spec.transport]))
 GET(server, json_text(mapping->spec.server ?: SESSION_SERVER(mapping->session)))
 GET(remote, json_text(mapping->spec.remote))
@@ -44,8 +45,10 @@ static const Field fields[] = {
 	{ "paths_total", FIELD_NUMBER, get_paths_total, "all paths" },
 	{ "persistent", FIELD_FLAG, get_persistent, "whether it returns at boot" },
 	{ "managed", FIELD_FLAG, get_managed, "false if it was mapped by other means" },
-	{ "mountpoints", FIELD_LIST, get_mountpoints, "where it or its partitions are mounted", .heading = "mountpoint" },
+	{ "mountpoints", FIELD_LIST, get_mountpoints, "where it or its partitions are mounted",
+	  .heading = "mountpoint" },
 	{ 0 },
 };
 
-const FieldTable mapping_fields = { "Mapping", "name,server,remote,size,access,paths,state,mountpoints", fields };
+const FieldTable mapping_fields = { "Mapping", "name,server,remote,size,access,paths,state,mountpoints",
+				    fields };

@@ -27,13 +27,19 @@ static const Field fields[] = {
 	{ "reason", FIELD_TEXT, get_reason, "why it is not connected" },
 	{ "hca", FIELD_TEXT, get_hca, "this host's RDMA device" },
 	{ "hca_port", FIELD_NUMBER, get_hca_port, "the port of that device" },
-	{ "read_bytes", FIELD_BYTES, get_read_bytes, "data that the client has read", .counter = true, .heading = "read" },
-	{ "write_bytes", FIELD_BYTES, get_write_bytes, "data that the client has written", .counter = true, .heading = "written" },
-	{ "inflight", FIELD_NUMBER, get_inflight, "requests under way; counted by min-inflight only", .counter = true },
-	{ "failovers", FIELD_NUMBER, get_failovers, "requests that it took over from a failed path", .counter = true },
+	{ "read_bytes", FIELD_BYTES, get_read_bytes, "data that the client has read", .counter = true,
+	  .heading = "read" },
+	{ "write_bytes", FIELD_BYTES, get_write_bytes, "data that the client has written", .counter = true,
+	  .heading = "written" },
+	{ "inflight", FIELD_NUMBER, get_inflight, "requests under way; counted by min-inflight only",
+	  .counter = true },
+	{ "failovers", FIELD_NUMBER, get_failovers, "requests that it took over from a failed path",
+	  .counter = true },
 	{ "reconnects", FIELD_NUMBER, get_reconnects, "times that it came back", .counter = true },
-	{ "latency_ns", FIELD_NUMBER, get_latency_ns, "the round trip of its last heartbeat", .counter = true },
+	{ "latency_ns", FIELD_NUMBER, get_latency_ns, "the round trip of its last heartbeat",
+	  .counter = true },
 	{ 0 },
 };
 
-const FieldTable path_fields = { "Path", "session,role,source,destination,state,hca,read_bytes,write_bytes", fields };
+const FieldTable path_fields = { "Path", "session,role,source,destination,state,hca,read_bytes,write_bytes",
+				 fields };

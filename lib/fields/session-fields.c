@@ -9,7 +9,8 @@ static json_object *device_names(const Session *session)
 
 	INDEX_FOREACH(Mapping, mapping, &session->mappings)
 		if (mapping->disk.sequence)
-			json_object_array_add(names, json_text(mapping->named ? mapping->spec.name : mapping->disk.name));
+			json_object_array_add(
+				names, json_text(mapping->named ? mapping->spec.name : mapping->disk.name));
 	return names;
 }
 
@@ -18,8 +19,11 @@ GET(role, json_text(role_names[session->role]))
 GET(transport, json_text(transport_names[session->transport]))
 GET(server, json_text(SESSION_SERVER(session)))
 GET(port, field_number_or_null(session->port ?: -1))
-GET(policy, session->settings.policy == POLICY_UNSET ? NULL : json_text(policy_names[session->settings.policy]))
-GET(max_reconnects, session->settings.max_reconnects == MAX_RECONNECTS_UNSET ? NULL : json_object_new_int(session->settings.max_reconnects))
+GET(policy,
+    session->settings.policy == POLICY_UNSET ? NULL : json_text(policy_names[session->settings.policy]))
+GET(max_reconnects, session->settings.max_reconnects == MAX_RECONNECTS_UNSET
+			    ? NULL
+			    : json_object_new_int(session->settings.max_reconnects))
 GET(paths_up, json_object_new_int64(session_count_paths(session).up))
 GET(paths_total, json_object_new_int64(session_count_paths(session).total))
 GET(devices, json_object_new_uint64(session->disks + session->served.count))
@@ -37,7 +41,8 @@ static const Field fields[] = {
 	{ "paths_up", FIELD_NUMBER, get_paths_up, "connected paths" },
 	{ "paths_total", FIELD_NUMBER, get_paths_total, "all paths" },
 	{ "devices", FIELD_NUMBER, get_devices, "how many disks it carries", .counter = true },
-	{ "device_names", FIELD_LIST, get_device_names, "its mappings; on a server, the open disks", .counter = true },
+	{ "device_names", FIELD_LIST, get_device_names, "its mappings; on a server, the open disks",
+	  .counter = true },
 	{ 0 },
 };
 

@@ -28,7 +28,8 @@ int block_open_directory(const Disk *disk)
 	AUTO_CLOSE int directory = directory_open(AT_FDCWD, "/sys/block/%s", disk->name);
 	uint64_t sequence;
 
-	if (directory < 0 || file_read_numbers(directory, "diskseq", &sequence, 1) < 0 || sequence != disk->sequence)
+	if (directory < 0 || file_read_numbers(directory, "diskseq", &sequence, 1) < 0 ||
+	    sequence != disk->sequence)
 		return -ENODEV;
 	return TAKE(directory, -1);
 }

@@ -42,7 +42,8 @@ int module_load(const char *name, const char *option, Error *error)
 				 "the driver is missing: Linux %s has no module %s\n"
 				 "Install a kernel built with %s, or build that module for this one.",
 				 kernel.release, name, option);
-	return error_set(error, ERROR_UNSUPPORTED,
-			 "the driver's module %s does not load: %s\nRun 'modprobe %s' and see the kernel log.", name,
-			 r < 0 ? strerror(-r) : "its install command in modprobe.d failed", name);
+	return error_set(
+		error, ERROR_UNSUPPORTED,
+		"the driver's module %s does not load: %s\nRun 'modprobe %s' and see the kernel log.", name,
+		r < 0 ? strerror(-r) : "its install command in modprobe.d failed", name);
 }

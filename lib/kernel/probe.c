@@ -79,7 +79,8 @@ int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error 
 	size_t running = 0, best = 0;
 
 	if (pairs->count == 0)
-		return error_set(error, ERROR_UNREACHABLE, "the session has no path\nAdd one with 'rnbd-tool path add'.");
+		return error_set(error, ERROR_UNREACHABLE,
+				 "the session has no path\nAdd one with 'rnbd-tool path add'.");
 	if (rdma_require(error) < 0)
 		return -1;
 

@@ -29,15 +29,18 @@ int rdma_require(Error *error)
 	if (!directory_next(devices))
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "this host has no RDMA device\n"
-				 "Load your adapter's driver, or add Soft-RoCE with 'rdma link add rxe0 type rxe netdev LINK'.");
+				 "Load your adapter's driver, or add Soft-RoCE with 'rdma link add rxe0 type "
+				 "rxe netdev LINK'.");
 	if (module_load("rdma_ucm", "CONFIG_INFINIBAND_USER_ACCESS", error) < 0)
 		return -1;
 
-	CLEANUP(rdma_destroy_event_channel_pointer) struct rdma_event_channel *channel = rdma_create_event_channel();
+	CLEANUP(rdma_destroy_event_channel_pointer)
+	struct rdma_event_channel *channel = rdma_create_event_channel();
 	if (!channel)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 "this host's RDMA devices cannot be opened: %m\n"
-				 "Install the user-space driver for your adapter (on Debian: ibverbs-providers).");
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			"this host's RDMA devices cannot be opened: %m\n"
+			"Install the user-space driver for your adapter (on Debian: ibverbs-providers).");
 	return 0;
 }
 
@@ -87,12 +90,14 @@ static int resolve(const char *name, AddressList *addresses, Error *error)
 
 	int r = getaddrinfo(name, NULL, &hints, &results);
 	if (r != 0)
-		return error_set(error, r == EAI_NONAME || r == EAI_NODATA ? ERROR_NOT_FOUND : ERROR_UNREACHABLE,
+		return error_set(error,
+				 r == EAI_NONAME || r == EAI_NODATA ? ERROR_NOT_FOUND : ERROR_UNREACHABLE,
 				 "the host name %s is unknown%s\n"
 				 "Check it with 'getent ahosts %s', or give an address instead.",
 				 name, r == EAI_AGAIN ? ", as no name server answers" : "", name);
 
-	for (const struct addrinfo *result = results; result && addresses->count < PATHS_MAX; result = result->ai_next)
+	for (const struct addrinfo *result = results; result && addresses->count < PATHS_MAX;
+	     result = result->ai_next)
 		address_from_socket(result->ai_addr, &addresses->items[addresses->count++]);
 	return 0;
 }
@@ -111,9 +116,10 @@ static int check_scope(const AddressPair *pair, Error *error)
 
 	/* The driver would wait 30 s for it. */
 	if (address_is_link_local(&pair->destination) && !pair->destination.scope)
-		return error_set(error, ERROR_INVALID,
-				 "%s is link-local, and does not say on which link\nAdd the link, as in %s%%eth0.", text,
-				 text);
+		return error_set(
+			error, ERROR_INVALID,
+			"%s is link-local, and does not say on which link\nAdd the link, as in %s%%eth0.",
+			text, text);
 	return 0;
 }
 

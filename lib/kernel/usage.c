@@ -69,7 +69,8 @@ static bool find_loop(const TextList *devices, Error *error)
 			continue;
 		AUTO_FREE char *path = text_format("%s/loop/backing_file", name);
 		if (FILE_READ(dirfd(listing), path, backing) == 0 && is_node_of(devices, backing)) {
-			error_set(error, ERROR_IN_USE, "it is held by %s\nDetach that with losetup first" OR_FORCE, name);
+			error_set(error, ERROR_IN_USE,
+				  "it is held by %s\nDetach that with losetup first" OR_FORCE, name);
 			return true;
 		}
 	}
@@ -84,7 +85,8 @@ static bool find_swap(const TextList *devices, Error *error)
 	while (swaps && fgets(line, sizeof(line), swaps)) {
 		line[strcspn(line, " \t")] = '\0';
 		if (is_node_of(devices, line)) {
-			error_set(error, ERROR_IN_USE, "it is in use as swap\nRun 'swapoff %s' first" OR_FORCE, line);
+			error_set(error, ERROR_IN_USE,
+				  "it is in use as swap\nRun 'swapoff %s' first" OR_FORCE, line);
 			return true;
 		}
 	}
@@ -133,7 +135,8 @@ static Usec explain_process(const TextList *devices, Error *error)
 	Usec patience = PROCESS_PATIENCE;
 
 	error_set(error, ERROR_IN_USE,
-		  "it is open in the kernel, or was unmounted lazily with files still open\nEnd that use first" OR_FORCE);
+		  "it is open in the kernel, or was unmounted lazily with files still open\nEnd that use "
+		  "first" OR_FORCE);
 
 	for (const char *pid; (pid = directory_next(listing));) {
 		AUTO_CLOSE int process = text_is_number(pid) ? directory_open(dirfd(listing), "%s", pid) : -1;
@@ -144,14 +147,16 @@ static Usec explain_process(const TextList *devices, Error *error)
 		AUTO_FREE char *target = find_private_mount(process, pid, devices->items[0], &namespaces);
 		if (target) {
 			error_set(error, ERROR_IN_USE,
-				  "it is mounted on %s in the mount namespace of process %s (%s)\nUnmount it there first" OR_FORCE,
+				  "it is mounted on %s in the mount namespace of process %s (%s)\nUnmount it "
+				  "there first" OR_FORCE,
 				  target, pid, SHOWN(command));
 			return PROCESS_PATIENCE;
 		}
 		if (!has_open(process, devices))
 			continue;
 
-		error_set(error, ERROR_IN_USE, "it is open in process %s (%s)\nEnd that process first" OR_FORCE, pid,
+		error_set(error, ERROR_IN_USE,
+			  "it is open in process %s (%s)\nEnd that process first" OR_FORCE, pid,
 			  SHOWN(command));
 		FILE_READ(process, "cgroup", group);
 		if (!strstr(command, "udev") && !strstr(group, "/systemd-udevd.service"))

@@ -17,7 +17,8 @@ static void set_ipv6(Address *address, const void *bytes, uint32_t scope)
 	*address = (Address){ .kind = ADDRESS_IPV6 };
 	if (memcmp(bytes, ipv4_mapped_prefix, sizeof(ipv4_mapped_prefix)) == 0) {
 		address->kind = ADDRESS_IPV4;
-		memcpy(address->bytes, (const uint8_t *)bytes + sizeof(ipv4_mapped_prefix), sizeof(struct in_addr));
+		memcpy(address->bytes, (const uint8_t *)bytes + sizeof(ipv4_mapped_prefix),
+		       sizeof(struct in_addr));
 		return;
 	}
 	memcpy(address->bytes, bytes, sizeof(address->bytes));
@@ -39,7 +40,8 @@ static bool parse_ipv6(char *text, Address *address)
 	char *link = strchr(text, '%');
 	if (link) {
 		*link++ = '\0';
-		scope = text_is_number(link) && strlen(link) < 10 ? strtoul(link, NULL, 10) : if_nametoindex(link);
+		scope = text_is_number(link) && strlen(link) < 10 ? strtoul(link, NULL, 10)
+								  : if_nametoindex(link);
 		if (scope == 0)
 			return false;
 	}
@@ -88,7 +90,8 @@ bool address_equal(const Address *a, const Address *b)
 
 bool address_is_link_local(const Address *address)
 {
-	return address->kind == ADDRESS_IPV6 && address->bytes[0] == 0xfe && (address->bytes[1] & 0xc0) == 0x80;
+	return address->kind == ADDRESS_IPV6 && address->bytes[0] == 0xfe &&
+	       (address->bytes[1] & 0xc0) == 0x80;
 }
 
 void address_from_socket(const struct sockaddr *socket_address, Address *address)
@@ -179,8 +182,8 @@ static bool is_host_name(const char *text)
 	for (const char *c = text; *c; c++)
 		if (!isalnum((unsigned char)*c) && !strchr("._-", *c))
 			return false;
-	return !strchr(".-", text[0]) && !strstr(text, "..") && !text_is_number(last_dot ? last_dot + 1 : text) &&
-	       !inet_aton(text, &ignored);
+	return !strchr(".-", text[0]) && !strstr(text, "..") &&
+	       !text_is_number(last_dot ? last_dot + 1 : text) && !inet_aton(text, &ignored);
 }
 
 int host_text_parse(const char *what, const char *text, char **canonical, Error *error)
@@ -198,7 +201,8 @@ int host_text_parse(const char *what, const char *text, char **canonical, Error 
 	if (!is_host_name(text))
 		return error_set(error, ERROR_INVALID,
 				 "the %s '%s' is neither a host name nor an address\n"
-				 "Write it like storage1, 192.0.2.2, 2001:db8::2, or fe80::2%%eth0 with a link of this host.",
+				 "Write it like storage1, 192.0.2.2, 2001:db8::2, or fe80::2%%eth0 with a "
+				 "link of this host.",
 				 what, SHOWN(text));
 
 	*canonical = text_duplicate(text);
@@ -221,8 +225,10 @@ int path_text_parse(const char *text, char **canonical, Error *error)
 	    host_text_parse("path's destination", at + 1, &destination, error) < 0)
 		return -1;
 	if (pair_parse(text, &pair) && pair.source.kind != pair.destination.kind)
-		return error_set(error, ERROR_INVALID,
-				 "the path '%s' joins two kinds of address\nUse IPv4, IPv6 or gid: at both ends.", text);
+		return error_set(
+			error, ERROR_INVALID,
+			"the path '%s' joins two kinds of address\nUse IPv4, IPv6 or gid: at both ends.",
+			text);
 
 	*canonical = text_format("%s@%s", source, destination);
 	return 0;

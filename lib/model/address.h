@@ -36,7 +36,7 @@ typedef struct PairList {
 /* Both live until the end of the block. */
 #define ADDRESS_TEXT_SIZE 72
 #define ADDRESS_TEXT(address) address_format((char[ADDRESS_TEXT_SIZE]){ 0 }, address)
-#define PAIR_TEXT(pair) pair_format((char[2 * ADDRESS_TEXT_SIZE]){ 0 }, pair)
+#define PAIR_TEXT(pair) pair_format((char[2 *ADDRESS_TEXT_SIZE]){ 0 }, pair)
 
 bool address_parse(const char *text, Address *address);
 const char *address_format(char buffer[static ADDRESS_TEXT_SIZE], const Address *address);

@@ -81,8 +81,8 @@ Session *host_find_session(const Host *host, Role role, const char *name, Error 
 		INDEX_FOREACH(Session, other, &host->sessions[candidate])
 			suggestion_consider(&suggestion, other->name);
 	}
-	error_set(error, ERROR_NOT_FOUND, "there is no session '%s'\n%sSee 'rnbd-tool session list'.", SHOWN(name),
-		  DID_YOU_MEAN(&suggestion));
+	error_set(error, ERROR_NOT_FOUND, "there is no session '%s'\n%sSee 'rnbd-tool session list'.",
+		  SHOWN(name), DID_YOU_MEAN(&suggestion));
 	return NULL;
 }
 

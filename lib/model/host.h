@@ -25,9 +25,9 @@ typedef struct Object {
 	ObjectKind kind;
 	uint64_t id;
 	Host *host;
-	bool busy;	   /* A step is running for it. */
-	bool unsaved;	   /* What is wanted of it differs from its record. */
-	bool recorded;	   /* It has a record. */
+	bool busy;         /* A step is running for it. */
+	bool unsaved;      /* What is wanted of it differs from its record. */
+	bool recorded;     /* It has a record. */
 	struct Item *item; /* The part of a job that is changing it. */
 	struct Publication *publication;
 	bool changed;
@@ -36,8 +36,8 @@ typedef struct Object {
 } Object;
 
 struct Host {
-	Index mappings;		    /* By name. */
-	Index disks;		    /* Mappings by kernel device name. */
+	Index mappings;             /* By name. */
+	Index disks;                /* Mappings by kernel device name. */
 	Index sessions[ROLE_COUNT]; /* By name. */
 	TAILQ_HEAD(, Object) changed;
 	TAILQ_HEAD(ObjectList, Object) all;

@@ -117,7 +117,9 @@ void mapping_disown(Mapping *mapping)
 	Disk disk = mapping->disk;
 
 	mapping_lose_disk(mapping);
-	mapping_set_disk(mapping_new_unmanaged(mapping->session, disk.name, mapping->spec.remote, mapping->spec.access), &disk);
+	mapping_set_disk(mapping_new_unmanaged(mapping->session, disk.name, mapping->spec.remote,
+					       mapping->spec.access),
+			 &disk);
 }
 
 void mapping_withdraw(Mapping *mapping)
@@ -176,7 +178,8 @@ char *mapping_reason(const Mapping *mapping)
 		if (!session)
 			return text_format("looking up %s", mapping->spec.server);
 		if (session->refusal.code)
-			return text_format("%.*s", error_cause_length(&session->refusal), session->refusal.text);
+			return text_format("%.*s", error_cause_length(&session->refusal),
+					   session->refusal.text);
 		return text_format("waiting for %s", mapping->spec.server);
 	case STATE_UNMAPPED:
 		return text_duplicate("waiting for the server to close it");
@@ -214,8 +217,9 @@ int mapping_check_resize(const Mapping *mapping, uint64_t size, bool force, Erro
 				 SHOWN(mapping->spec.remote));
 	if (size % disk->block_size != 0)
 		return error_set(error, ERROR_INVALID,
-				 "%" PRIu64 " bytes is not a whole number of blocks\nUse a multiple of %" PRIu64 ".", size,
-				 disk->block_size);
+				 "%" PRIu64
+				 " bytes is not a whole number of blocks\nUse a multiple of %" PRIu64 ".",
+				 size, disk->block_size);
 
 	/* The driver takes any size, even one that cuts off a mounted file system. */
 	if (size < disk->size && !force)

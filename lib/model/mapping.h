@@ -24,9 +24,9 @@ typedef TAILQ_HEAD(MappingQueue, Mapping) MappingQueue;
 /* How far /dev/rnbd/NAME has come. */
 typedef struct Link {
 	bool made;
-	bool announced;		  /* udev was asked to look at the disk. */
-	bool known_to_udev;	  /* udev will remove the link when the disk goes. */
-	unsigned awaited_events;  /* What udev has yet to handle. */
+	bool announced;          /* udev was asked to look at the disk. */
+	bool known_to_udev;      /* udev will remove the link when the disk goes. */
+	unsigned awaited_events; /* What udev has yet to handle. */
 } Link;
 
 struct Mapping {
@@ -35,11 +35,11 @@ struct Mapping {
 	/* Wanted. */
 	MappingSpec spec;
 	MappingGoal goal;
-	bool managed; /* False for a disk that was mapped by other means. */
+	bool managed;    /* False for a disk that was mapped by other means. */
 	bool persistent; /* It is in the saved configuration. */
-	bool adopted; /* It was unmanaged until a request matched it. */
-	bool named;   /* False once it only waits to be cleaned up; the name is free then. */
-	bool force;   /* Detach it even if it is in use. */
+	bool adopted;    /* It was unmanaged until a request matched it. */
+	bool named;      /* False once it only waits to be cleaned up; the name is free then. */
+	bool force;      /* Detach it even if it is in use. */
 	bool remap;
 	uint64_t new_size; /* 0 unless a resize is wanted. */
 

@@ -12,8 +12,9 @@ static Mapping *find_claimant(Session *session, const DiskReport *report)
 	/* A mapping that had a disk takes no other: someone replaced it, and it may hold other data. */
 	if (mapping->sequence)
 		return mapping->sequence == report->disk.sequence ? mapping : NULL;
-	return mapping->spec.access == report->access && mapping->spec.poll_queues == report->poll_queues ? mapping
-													     : NULL;
+	return mapping->spec.access == report->access && mapping->spec.poll_queues == report->poll_queues
+		       ? mapping
+		       : NULL;
 }
 
 Mapping *host_observe_disk(Host *host, const DiskReport *report)
@@ -25,12 +26,14 @@ Mapping *host_observe_disk(Host *host, const DiskReport *report)
 		mapping = NULL;
 	}
 	if (!mapping) {
-		Session *session = index_get(&host->sessions[ROLE_CLIENT], report->session)
-					   ?: session_new(host, report->transport, ROLE_CLIENT, report->session);
+		Session *session =
+			index_get(&host->sessions[ROLE_CLIENT], report->session)
+				?: session_new(host, report->transport, ROLE_CLIENT, report->session);
 
 		session->poll_queues = report->poll_queues;
 		mapping = find_claimant(session, report)
-				  ?: mapping_new_unmanaged(session, report->disk.name, report->remote, report->access);
+				  ?: mapping_new_unmanaged(session, report->disk.name, report->remote,
+							   report->access);
 	}
 	mapping_set_disk(mapping, &report->disk);
 	return mapping;
@@ -123,7 +126,8 @@ bool session_observe(Session *session, const SessionReport *report)
 	PATH_FOREACH(path, session) {
 		const PathReport *found = find_report(report, path);
 
-		if (!found && (session->server ? path->present && undisturbed : !path->object.busy && !path->added))
+		if (!found &&
+		    (session->server ? path->present && undisturbed : !path->object.busy && !path->added))
 			path_set_goal(path, PATH_REMOVED);
 		changed |= path_observe(path, found, report && report->detailed);
 	}

@@ -23,8 +23,7 @@ static json_object *record_from_mapping(const Mapping *mapping)
 	json_add(record, "sequence", json_object_new_uint64(mapping->sequence));
 	json_add(record, "adopted", json_object_new_boolean(mapping->adopted));
 	/* An unmap that is cut short has either happened or not. Only a withdrawn map needs finishing. */
-	json_add(record, "withdrawn",
-		 json_object_new_boolean(!mapping->named));
+	json_add(record, "withdrawn", json_object_new_boolean(!mapping->named));
 	return record;
 }
 
@@ -68,7 +67,8 @@ json_object *record_from_object(const Object *object)
 static Object *restore_mapping(Host *host, json_object *record, Error *error)
 {
 	CLEANUP(spec_clear) MappingSpec spec = { 0 };
-	Session *session = host_find_session(host, ROLE_CLIENT, json_get_text(record, "session") ?: "", error);
+	Session *session =
+		host_find_session(host, ROLE_CLIENT, json_get_text(record, "session") ?: "", error);
 
 	if (!session || spec_from_json(json_object_object_get(record, "spec"), &spec, error) < 0)
 		return NULL;
@@ -109,7 +109,8 @@ static Object *restore_session(Host *host, json_object *record, Error *error)
 {
 	const char *name = json_get_text(record, "name"), *server = json_get_text(record, "server");
 	json_object *paths = json_object_object_get(record, "paths");
-	int transport = parse_choice("transport", json_get_text(record, "transport") ?: "", transport_names, error);
+	int transport =
+		parse_choice("transport", json_get_text(record, "transport") ?: "", transport_names, error);
 
 	if (transport < 0)
 		return NULL;
@@ -123,7 +124,8 @@ static Object *restore_session(Host *host, json_object *record, Error *error)
 	session->server = text_duplicate(server);
 	session->port = (int)json_get_number(record, "port");
 	session->poll_queues = (int)json_get_number(record, "poll_queues");
-	session->wanted.policy = parse_choice("policy", json_get_text(record, "policy") ?: "", policy_names, error);
+	session->wanted.policy =
+		parse_choice("policy", json_get_text(record, "policy") ?: "", policy_names, error);
 	if (json_object_object_get(record, "max_reconnects"))
 		session->wanted.max_reconnects = (int)json_get_number(record, "max_reconnects");
 	restore_paths(session, paths);
@@ -136,5 +138,6 @@ Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *
 		error_set(error, ERROR_INVALID, "it is not a record of version %d", RECORD_VERSION);
 		return NULL;
 	}
-	return kind == OBJECT_MAPPING ? restore_mapping(host, record, error) : restore_session(host, record, error);
+	return kind == OBJECT_MAPPING ? restore_mapping(host, record, error)
+				      : restore_session(host, record, error);
 }

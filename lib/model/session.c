@@ -105,7 +105,8 @@ PathCount session_count_paths(const Session *session)
 
 	PATH_FOREACH(path, session) {
 		count.up += path->connected;
-		count.total += path_is_listed(path);
+		/* One that is just being tried, or taken out, is not a path that is down. */
+		count.total += path->connected || (path->goal != PATH_REMOVED && !path->added);
 	}
 	return count;
 }
@@ -174,7 +175,8 @@ char *path_reason(const Path *path)
 	if (path->goal != PATH_UP)
 		return text_duplicate("it was disconnected on request");
 	if (!path->present && path->session->poll_queues && path->session->disks > 0)
-		return text_duplicate("it was down at map time, and a session with poll queues takes no path later");
+		return text_duplicate(
+			"it was down at map time, and a session with poll queues takes no path later");
 	if (path->failure.code)
 		return text_format("%.*s", error_cause_length(&path->failure), path->failure.text);
 	return text_duplicate(path->present ? "the connection was lost" : "it is not set up yet");

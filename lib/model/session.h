@@ -35,7 +35,7 @@ struct Path {
 	char kernel_name[2 * ADDRESS_TEXT_SIZE];
 	bool present;
 	bool connected;
-	bool halted;	/* We disconnected it, after which the driver never retries. */
+	bool halted;    /* We disconnected it, after which the driver never retries. */
 	bool reachable; /* It answered the probe before the session was opened. */
 	PathDetails details;
 	Error failure;
@@ -56,7 +56,7 @@ struct Session {
 	int poll_queues;
 	SessionSettings wanted;
 	bool reset_stats;
-	bool check;	 /* Find out whether the server still knows the session. */
+	bool check;      /* Find out whether the server still knows the session. */
 	bool restarting; /* No path may return before all were down together. */
 	TAILQ_HEAD(, Path) paths;
 
@@ -64,7 +64,7 @@ struct Session {
 	bool present;
 	SessionSettings settings;
 	TextList served;  /* On a server: the disks that the client has open. */
-	Usec probed_at;	  /* When its paths were last probed. */
+	Usec probed_at;   /* When its paths were last probed. */
 	Usec answered_at; /* When the server last answered a request in it. */
 	Usec refused_since;
 	Error refusal; /* Why attaching is being retried. */
@@ -81,7 +81,7 @@ typedef struct PathCount {
 	unsigned up, total;
 } PathCount;
 
-#define PATH_FOREACH(path, session) \
+#define PATH_FOREACH(path, session)                                                                          \
 	for (Path * (path) = TAILQ_FIRST(&(session)->paths); path; (path) = TAILQ_NEXT(path, link))
 
 extern const PathDetails path_details_unknown;

@@ -25,7 +25,8 @@ static int check_name(const char *name, Error *error)
 	for (const unsigned char *c = (const unsigned char *)name; *c; c++)
 		if (*c < 0x80 && !isalnum(*c) && !strchr("#+-.:=@_", *c))
 			return error_set(error, ERROR_INVALID,
-					 "the name '%s' contains '%c'\nUse --name with letters, digits and #+-.:=@_ only.",
+					 "the name '%s' contains '%c'\nUse --name with letters, digits and "
+					 "#+-.:=@_ only.",
 					 name, *c);
 
 	if (strstr(name, ".."))
@@ -35,7 +36,8 @@ static int check_name(const char *name, Error *error)
 	else if (text_is_number(text_after(name, "rnbd")))
 		fault = "looks like one of the kernel's own device names";
 	if (fault)
-		return error_set(error, ERROR_INVALID, "the name '%s' %s\nChoose another with --name.", name, fault);
+		return error_set(error, ERROR_INVALID, "the name '%s' %s\nChoose another with --name.", name,
+				 fault);
 	return 0;
 }
 
@@ -61,11 +63,14 @@ static int read_remote(const char *text, void *target, Error *error)
 	if (text_check_word("remote path", text, REMOTE_MAX, error) < 0)
 		return -1;
 	if (strstr(text, ".."))
-		return error_set(error, ERROR_INVALID,
-				 "the remote path '%s' contains '..', which servers refuse\nUse the direct path.", text);
+		return error_set(
+			error, ERROR_INVALID,
+			"the remote path '%s' contains '..', which servers refuse\nUse the direct path.",
+			text);
 	if (!*spec_default_name(text))
-		return error_set(error, ERROR_INVALID,
-				 "the remote path '%s' ends in a slash\nName a block device, not a directory.", text);
+		return error_set(
+			error, ERROR_INVALID,
+			"the remote path '%s' ends in a slash\nName a block device, not a directory.", text);
 	spec->remote = text_duplicate(text);
 	return 0;
 }
@@ -77,9 +82,10 @@ static int read_session(const char *text, void *target, Error *error)
 	if (text_check_word("session name", text, SESSION_NAME_MAX, error) < 0)
 		return -1;
 	if (strpbrk(text, "./"))
-		return error_set(error, ERROR_INVALID,
-				 "the session name '%s' contains '%c', which the driver refuses\nUse '-' instead.", text,
-				 *strpbrk(text, "./"));
+		return error_set(
+			error, ERROR_INVALID,
+			"the session name '%s' contains '%c', which the driver refuses\nUse '-' instead.",
+			text, *strpbrk(text, "./"));
 	spec->session = text_duplicate(text);
 	return 0;
 }
@@ -96,8 +102,9 @@ static int read_path(const char *text, void *target, Error *error)
 
 	AUTO_FREE char *all = text_list_join(&spec->paths, " ");
 	if (spec->paths.count > PATHS_MAX || strlen(all) > PATHS_TEXT_MAX)
-		return error_set(error, ERROR_INVALID, "there are too many paths\nUse at most %d, in %d bytes.",
-				 PATHS_MAX, PATHS_TEXT_MAX);
+		return error_set(error, ERROR_INVALID,
+				 "there are too many paths\nUse at most %d, in %d bytes.", PATHS_MAX,
+				 PATHS_TEXT_MAX);
 	return 0;
 }
 
@@ -216,7 +223,8 @@ int device_text_check(const char *device, Error *error)
 		return 0;
 	if (check_name(text_after(device, LINK_DIRECTORY "/") ?: device, error) == 0)
 		return 0;
-	return error_set(error, ERROR_INVALID, "%.*s\nGive NAME, " LINK_DIRECTORY "/NAME, rnbdN or /dev/rnbdN.",
+	return error_set(error, ERROR_INVALID,
+			 "%.*s\nGive NAME, " LINK_DIRECTORY "/NAME, rnbdN or /dev/rnbdN.",
 			 error_cause_length(error), error->text);
 }
 

@@ -48,7 +48,7 @@ typedef struct MappingSpec {
 	char *name;
 	char *server;
 	char *remote;
-	char *session;	/* NULL for the default. */
+	char *session;  /* NULL for the default. */
 	TextList paths; /* Empty for all that reach the server. */
 	TransportId transport;
 	Access access;

@@ -34,14 +34,16 @@ static bool has_exactly(const Session *session, const PairList *pairs)
 static bool session_differs(const Session *session, const MappingSpec *spec, const PairList *paths,
 			    Difference *difference)
 {
-	Policy policy = session->wanted.policy != POLICY_UNSET ? session->wanted.policy : session->settings.policy;
+	Policy policy =
+		session->wanted.policy != POLICY_UNSET ? session->wanted.policy : session->settings.policy;
 
 	if (!uses_port(session, spec))
 		return DIFFER(difference, "port %d, not %d", session->port, spec_port(spec));
 	if (session->poll_queues != spec->poll_queues)
 		return DIFFER(difference, "%d poll queues, not %d", session->poll_queues, spec->poll_queues);
 	if (spec->policy != POLICY_UNSET && policy != POLICY_UNSET && policy != spec->policy)
-		return DIFFER(difference, "policy %s, not %s", policy_names[policy], policy_names[spec->policy]);
+		return DIFFER(difference, "policy %s, not %s", policy_names[policy],
+			      policy_names[spec->policy]);
 	if (paths && !has_exactly(session, paths)) {
 		CLEANUP(text_list_clear) TextList texts = { 0 };
 
@@ -92,7 +94,8 @@ int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *e
 		    ? mapping_differs(mapping, spec, other_paths ? &paths : NULL, &difference)
 		    : DIFFER(&difference, "server %s, not %s", mapping->spec.server, spec->server))
 		return error_set(error, ERROR_CONFLICT,
-				 "the name is taken by a mapping with %s\nChoose another with --name, or unmap %s first.",
+				 "the name is taken by a mapping with %s\nChoose another with --name, or "
+				 "unmap %s first.",
 				 difference.text, spec->name);
 	return 0;
 }
@@ -104,8 +107,8 @@ int host_check_partition_names(const Host *host, const char *name, Error *error)
 	const Index *names = &host->mappings;
 	const char *other = NULL;
 
-	for (size_t at = index_position(names, prefix); at < names->count && text_after(names->entries[at].key, prefix);
-	     at++)
+	for (size_t at = index_position(names, prefix);
+	     at < names->count && text_after(names->entries[at].key, prefix); at++)
 		if (name_is_partition_of(names->entries[at].key, name))
 			other = names->entries[at].key;
 
@@ -129,7 +132,8 @@ static Mapping *find_twin(const Mapping *mapping, const PairList *found)
 	INDEX_FOREACH(Session, session, &mapping->object.host->sessions[ROLE_CLIENT]) {
 		Mapping *twin = index_get(&session->mappings, spec->remote);
 
-		if (twin && (!spec->session || text_equal(spec->session, session->name)) && uses_port(session, spec) &&
+		if (twin && (!spec->session || text_equal(spec->session, session->name)) &&
+		    uses_port(session, spec) &&
 		    (text_equal(session->server, spec->server) || leads_to(session, found)))
 			return twin;
 	}
@@ -157,12 +161,14 @@ static int adopt(Mapping *mapping, Mapping *twin, const PairList *paths, Error *
 	if (twin->goal == MAPPING_DETACHED || twin->object.item)
 		return BINDING_LATER;
 	if (twin->managed)
-		return error_set(error, ERROR_CONFLICT,
-				 "%s is already mapped as %s\nUse that, or give a second mapping its own --session.",
-				 mapping->spec.remote, twin->spec.name);
+		return error_set(
+			error, ERROR_CONFLICT,
+			"%s is already mapped as %s\nUse that, or give a second mapping its own --session.",
+			mapping->spec.remote, twin->spec.name);
 	if (mapping_differs(twin, &mapping->spec, paths, &difference))
 		return error_set(error, ERROR_CONFLICT,
-				 "it is already mapped as %s, with %s\nAsk for the same to adopt it, or unmap %s first.",
+				 "it is already mapped as %s, with %s\nAsk for the same to adopt it, or "
+				 "unmap %s first.",
 				 disk.name, difference.text, disk.name);
 
 	mapping->adopted = true;
@@ -204,8 +210,8 @@ int mapping_bind(Mapping *mapping, const char *host_name, const PairList *found,
 	PairList known;
 
 	if (text_check_word("session name", name, SESSION_NAME_MAX, error) < 0)
-		return error_set(error, ERROR_INVALID, "%.*s\nChoose one with --session.", error_cause_length(error),
-				 error->text);
+		return error_set(error, ERROR_INVALID, "%.*s\nChoose one with --session.",
+				 error_cause_length(error), error->text);
 	if (!found) {
 		if (!session || !text_equal(session->server, spec->server) || spec->paths.count > 0)
 			return BINDING_NEEDS_LOOKUP;

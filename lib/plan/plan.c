@@ -63,7 +63,8 @@ static bool may_attach(const Session *session, Usec now)
 		return is_fresh(session->probed_at, PROBE_LIFETIME, now) &&
 		       (session->attaching == 0 || is_fresh(session->answered_at, ANSWER_LIFETIME, now));
 
-	/* Without one, another process is still opening it: perhaps the worker of a daemon that was killed. */
+	/* Without one, another process is still opening it: perhaps the worker of a daemon that was killed.
+	 */
 	PATH_FOREACH(path, session)
 		has_path |= path->present;
 	return has_path;
@@ -172,7 +173,8 @@ static Plan plan_path(const Path *path, Usec now, Step *step)
 		return PLAN_NOTHING;
 	if (wants_reconnect(path, now) && is_safe_to_reconnect(session, now))
 		return path_step(path, STEP_RECONNECT_PATH, step);
-	if (!path->present && now >= path->backoff.until && session_check_add_path(session, &(Error){ 0 }) == 0)
+	if (!path->present && now >= path->backoff.until &&
+	    session_check_add_path(session, &(Error){ 0 }) == 0)
 		return path_step(path, STEP_ADD_PATH, step);
 	return PLAN_NOTHING;
 }

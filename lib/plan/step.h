@@ -60,7 +60,7 @@ typedef enum Reach {
 typedef struct Outcome {
 	Error error;
 	bool transient; /* The same step is likely to work soon. */
-	bool answered;	/* The server replied, if only to refuse. */
+	bool answered;  /* The server replied, if only to refuse. */
 	PairList pairs; /* As looked up or probed, with their sources. */
 	Reach reach[PATHS_MAX];
 } Outcome;

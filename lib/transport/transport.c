@@ -36,7 +36,8 @@ static int look_up(const Step *step, Outcome *outcome)
 	AUTO_FREE char *paths = text_duplicate(step->paths_text);
 	char *rest = paths;
 
-	if (transports[step->transport]->load_client(&outcome->error) < 0 || rdma_require(&outcome->error) < 0)
+	if (transports[step->transport]->load_client(&outcome->error) < 0 ||
+	    rdma_require(&outcome->error) < 0)
 		return -1;
 	if (!*paths)
 		return route_find_server(step->server, &outcome->pairs, &outcome->error);
@@ -46,7 +47,8 @@ static int look_up(const Step *step, Outcome *outcome)
 			return -1;
 	if (pair_list_is_mixed(&outcome->pairs) && strchr(step->paths_text, ' '))
 		return error_set(&outcome->error, ERROR_INVALID,
-				 "the driver cannot have several kinds of address in one session\nGive all paths as IPv4, or all as IPv6.");
+				 "the driver cannot have several kinds of address in one session\nGive all "
+				 "paths as IPv4, or all as IPv6.");
 	return 0;
 }
 
@@ -71,7 +73,8 @@ static int detach(const Step *step, Outcome *outcome)
 	for (unsigned attempt = 0; run_driver(step, outcome) < 0; attempt++) {
 		if (outcome->error.code != ERROR_IN_USE)
 			return -1;
-		/* udev opens a disk after every write to it, and is usually gone sooner than we could find it. */
+		/* udev opens a disk after every write to it, and is usually gone sooner than we could find
+		 * it. */
 		if (attempt >= DETACH_QUIET_RETRIES &&
 		    usage_explain(step->disk.name, &outcome->error) <= clock_now() - started)
 			return -1;
@@ -94,7 +97,8 @@ static int resize(const Step *step, Outcome *outcome)
 
 	undo.new_size = step->disk.size;
 	if (run_driver(&undo, outcome) < 0)
-		return error_prefix(&outcome->error, "%s", "its new end cannot be read, nor the old size restored");
+		return error_prefix(&outcome->error, "%s",
+				    "its new end cannot be read, nor the old size restored");
 	return error_set(&outcome->error, ERROR_UNSAFE,
 			 "the disk on the server is smaller than %s: its end cannot be read\n"
 			 "Grow it there first. The size here is unchanged.",
@@ -119,7 +123,8 @@ static int cut_path(const Step *step, Outcome *outcome)
 {
 	if (!step->force && step->port && probe(step, outcome) < 0)
 		return error_set(&outcome->error, ERROR_UNSAFE,
-				 "it is the last path that works: %.*s\nRepair another first, or use --force to fail all I/O.",
+				 "it is the last path that works: %.*s\nRepair another first, or use --force "
+				 "to fail all I/O.",
 				 error_cause_length(&outcome->error), outcome->error.text);
 	return run_driver(step, outcome);
 }

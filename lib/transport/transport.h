@@ -9,7 +9,7 @@ typedef void (*ServedVisitor)(const char *session, const char *disk_name, void *
 typedef int (*StepRunner)(const Step *step, Outcome *outcome);
 
 typedef struct Transport {
-	const char *disk_prefix;	    /* Its disks are called PREFIX and a number. */
+	const char *disk_prefix;            /* Its disks are called PREFIX and a number. */
 	const char *subsystems[ROLE_COUNT]; /* Whose uevents tell of its sessions. */
 
 	/* These never block. The readers fail if there is no such thing. */

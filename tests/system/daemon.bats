@@ -20,7 +20,7 @@ has_jobs() {
 
 @test "names, devices and I/O survive kill -9, a restart and a lost worker" {
 	client rnbd-tool map server /dev/vdb --name db --policy round-robin
-	client rnbd-tool path disconnect $session $path2
+	client rnbd-tool path disconnect "$session" "$path2"
 	before=$(client rnbd-tool list --json)
 	start_verified_writes db
 
@@ -29,7 +29,7 @@ has_jobs() {
 	client systemctl restart rnbdd
 	json_is . "$before" client list
 	client_sh 'kill -KILL $(grep -lx rnbdd-worker $(sed "s|.*|/proc/&/comm|" /sys/fs/cgroup/system.slice/rnbdd.service/cgroup.procs) | cut -d/ -f3)'
-	changes client path reconnect $session $path2
+	changes client path reconnect "$session" "$path2"
 	verified_writes_succeed
 }
 
@@ -87,7 +87,7 @@ has_jobs() {
 @test "signals tell of new, changed and removed objects" {
 	in_background monitor "exec busctl monitor --json=short --match 'type=signal,sender=org.rnbd.Manager1' &>/tmp/signals"
 	eventually client_sh 'rnbd-tool map server /dev/vdb --name db; grep -q InterfacesAdded /tmp/signals || ! rnbd-tool unmap db'
-	client rnbd-tool path disconnect $session $path1
+	client rnbd-tool path disconnect "$session" "$path1"
 	client rnbd-tool unmap db
 	eventually client grep 'PropertiesChanged.*"State":{"type":"s","data":"degraded"}' /tmp/signals
 	eventually client grep 'InterfacesRemoved.*/mapping/db' /tmp/signals

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 load helpers
 
 @test "a server that cannot be reached is named with the cause, and nothing is left" {
@@ -38,7 +39,7 @@ load helpers
 	refused 4 'access rw, not ro' client map server /dev/vdb --name db --access ro
 	refused 4 'already mapped as db' client map server /dev/vdb --name again
 	refused 4 'partition' client map server /dev/vdc --name db-part1
-	refused 4 'leads to server' client map 2001:db8:1::2 /dev/vdc --session $session
+	refused 4 'leads to server' client map 2001:db8:1::2 /dev/vdc --session "$session"
 	json_is 'map(.name)' '["db"]' client list
 	db_works
 }

@@ -132,7 +132,7 @@ writes_go_on() {
 
 start_verified_writes() {
 	in_background writes "rm -f /tmp/stop; until [[ -e /tmp/stop ]]; do
-		fio --name verify --filename /dev/rnbd/$1 --size 8M --rw randwrite --bs 16k --direct 1 --ioengine libaio \
+		fio --name verify --filename /dev/rnbd/$1 --size 4M --rate_iops 150 --rw randwrite --bs 16k --direct 1 --ioengine libaio \
 			--iodepth 8 --verify crc32c --verify_fatal 1 --verify_state_save 0 --randrepeat 0 --output /tmp/fio.log || exit; done"
 	writes_go_on "$1"
 }

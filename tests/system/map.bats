@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154
 load helpers
 
 @test "map attaches a disk over both paths, and data crosses both ways" {
@@ -37,7 +38,7 @@ load helpers
 
 	client_sh "rnbd-tool unmap db; rnbd-tool map server /dev/vdb --name other; test -b /dev/disk/by-uuid/$uuid
 		test -b /dev/rnbd/other-part1"
-	client rnbd-tool session disconnect $session --force
+	client rnbd-tool session disconnect "$session" --force
 	client_sh "udevadm settle; test -b /dev/disk/by-uuid/$uuid"
 	client rnbd-tool unmap other
 	equal "$(server_sh 'debugfs -R "cat /file" /dev/vdb1 2>/dev/null; wipefs -aq /dev/vdb1 /dev/vdb -f; partx -d /dev/vdb')" hello
@@ -152,10 +153,10 @@ load helpers
 	changes_nothing client remap db
 	client rnbd-tool wait db
 
-	client rnbd-tool session disconnect $session --force
+	client rnbd-tool session disconnect "$session" --force
 	eventually json_is . '[]' server session list
 	server rm /tmp/db
-	client rnbd-tool session reconnect $session
+	client rnbd-tool session reconnect "$session"
 	mapping_is db failed
 	refused 5 'not reopened' client wait db --timeout 200ms
 	refused 3 'has no device' client remap db

@@ -26,53 +26,53 @@ load helpers
 @test "paths are added, cut, reconnected and removed under verified writes" {
 	client rnbd-tool map server /dev/vdb --name db --path 192.0.2.2
 	start_verified_writes db
-	changes client path add $session 198.51.100.2
-	changes_nothing client path add $session $path2
-	refused 5 'does not answer' client path add $session 192.0.2.77
+	changes client path add "$session" 198.51.100.2
+	changes_nothing client path add "$session" "$path2"
+	refused 5 'does not answer' client path add "$session" 192.0.2.77
 	paths_are connected connected
 
-	changes client path disconnect $session $path1
-	changes_nothing client path disconnect $session 192.0.2.2
+	changes client path disconnect "$session" "$path1"
+	changes_nothing client path disconnect "$session" 192.0.2.2
 	paths_are disconnected connected
 	writes_go_on db
-	changes client path reconnect $session $path1
-	changes_nothing client path reconnect $session $path1
+	changes client path reconnect "$session" "$path1"
+	changes_nothing client path reconnect "$session" "$path1"
 
-	changes client path remove $session $path2
-	changes_nothing client path remove $session $path2
-	json_is 'map(.destination)' '["192.0.2.2"]' client path list $session
+	changes client path remove "$session" "$path2"
+	changes_nothing client path remove "$session" "$path2"
+	json_is 'map(.destination)' '["192.0.2.2"]' client path list "$session"
 	writes_go_on db
 	verified_writes_succeed
 }
 
 @test "the last path is not cut without --force, even if a dead one reads connected" {
 	client rnbd-tool map server /dev/vdb --name db
-	refused 4 'last path' client session disconnect $session
+	refused 4 'last path' client session disconnect "$session"
 	unplug server 2
-	refused 4 'last path' client path remove $session $path1
+	refused 4 'last path' client path remove "$session" "$path1"
 	plug server 2
-	eventually client rnbd-tool path disconnect $session $path2
-	refused 4 'last path' client path disconnect $session $path1
+	eventually client rnbd-tool path disconnect "$session" "$path2"
+	refused 4 'last path' client path disconnect "$session" "$path1"
 	db_works
 
-	changes client path disconnect $session $path1 --force
+	changes client path disconnect "$session" "$path1" --force
 	mapping_is db failed
-	changes client session reconnect $session
+	changes client session reconnect "$session"
 	mapping_is db ready
 	db_works
 }
 
 @test "session set reaches the driver, and reset-stats clears the counters" {
 	client rnbd-tool map server /dev/vdb --name db
-	changes client session set $session --policy min-latency --max-reconnects 7
-	changes_nothing client session set $session --policy min-latency
-	contains "$(client cat /sys/class/rtrs-client/$session/{mpath_policy,max_reconnect_attempts} | xargs)" 'min-latency (ML: 2) 7'
-	changes client session set $session --max-reconnects -1
+	changes client session set "$session" --policy min-latency --max-reconnects 7
+	changes_nothing client session set "$session" --policy min-latency
+	contains "$(client cat /sys/class/rtrs-client/"$session"/{mpath_policy,max_reconnect_attempts} | xargs)" 'min-latency (ML: 2) 7'
+	changes client session set "$session" --max-reconnects -1
 	refused 3 "Did you mean '$session'" client session set client@sever --policy round-robin
 
 	db_works
 	json_is 'map(.write_bytes) | add' $((1 << 20)) client path list
-	changes client session reset-stats $session
+	changes client session reset-stats "$session"
 	json_is 'map(.write_bytes) | add' 0 client path list
 }
 
@@ -84,13 +84,13 @@ load helpers
 	json_is 'map([.source, .destination, .hca]) | sort' \
 		'[["192.0.2.1","192.0.2.2","rxe0"],["198.51.100.1","198.51.100.2","rxe1"]]' server path list
 	json_is 'map(.write_bytes) | add >= 1048576' true server path list
-	changes server session reset-stats $session
+	changes server session reset-stats "$session"
 	json_is 'map(.write_bytes) | add' 0 server path list
 
-	refused 2 'only the client' server path add $session 192.0.2.9
-	changes server path disconnect $session $path1
+	refused 2 'only the client' server path add "$session" 192.0.2.9
+	changes server path disconnect "$session" "$path1"
 	eventually mapping_is db degraded
 	db_works
-	changes client path reconnect $session $path1
-	refused 4 'last path' server session disconnect $session
+	changes client path reconnect "$session" "$path1"
+	refused 4 'last path' server session disconnect "$session"
 }

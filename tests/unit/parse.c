@@ -12,9 +12,14 @@ static void sizes_take_binary_units(void **state)
 		const char *text;
 		uint64_t bytes;
 	} cases[] = {
-		{ "512", 512 }, { "4K", 4096 }, { "1.5G", 3ULL << 29 }, { "2 TiB", 2ULL << 40 }, { "1G 512M", 3ULL << 29 },
+		{ "512", 512 },
+		{ "4K", 4096 },
+		{ "1.5G", 3ULL << 29 },
+		{ "2 TiB", 2ULL << 40 },
+		{ "1G 512M", 3ULL << 29 },
 	};
-	static const char *const bad[] = { "", "G", "-1", "1GB", "1,5G", "1 000", "0x10", "1.", "99999999999T", "1e3" };
+	static const char *const bad[] = { "",      "G",    "-1", "1GB",          "1,5G",
+					   "1 000", "0x10", "1.", "99999999999T", "1e3" };
 	uint64_t bytes;
 	Error error;
 
@@ -23,7 +28,8 @@ static void sizes_take_binary_units(void **state)
 		assert_int_equal(bytes, cases[i].bytes);
 	}
 	for (size_t i = 0; i < ELEMENTS(bad); i++)
-		assert_refused(parse_size("size", bad[i], &bytes, &error), &error, ERROR_INVALID, "not a valid size");
+		assert_refused(parse_size("size", bad[i], &bytes, &error), &error, ERROR_INVALID,
+			       "not a valid size");
 }
 
 static void any_size_reads_back(void **state)
@@ -71,7 +77,8 @@ static void integers_keep_to_their_range(void **state)
 	assert_int_equal(parse_integer("count", "-1", -1, 9, &value, &error), 0);
 	assert_int_equal(value, -1);
 	for (size_t i = 0; i < ELEMENTS(bad); i++)
-		assert_refused(parse_integer("count", bad[i], -1, 9, &value, &error), &error, ERROR_INVALID, "from -1 to 9");
+		assert_refused(parse_integer("count", bad[i], -1, 9, &value, &error), &error, ERROR_INVALID,
+			       "from -1 to 9");
 }
 
 static void a_near_choice_is_suggested(void **state)
@@ -80,13 +87,16 @@ static void a_near_choice_is_suggested(void **state)
 	Error error;
 
 	assert_int_equal(parse_choice("role", "server", names, &error), 1);
-	assert_refused(parse_choice("role", "sevrer", names, &error), &error, ERROR_INVALID, "Did you mean 'server'?");
-	assert_refused(parse_choice("role", "peer", names, &error), &error, ERROR_INVALID, "\nUse one of: client, server.");
+	assert_refused(parse_choice("role", "sevrer", names, &error), &error, ERROR_INVALID,
+		       "Did you mean 'server'?");
+	assert_refused(parse_choice("role", "peer", names, &error), &error, ERROR_INVALID,
+		       "\nUse one of: client, server.");
 }
 
 static void any_bytes_make_a_safe_message(void **state)
 {
-	static const char *const pieces[] = { "a", "é", "\xff", "\xc3", "\xed\xa0\x80", "\n", "\033", " ", "%n", "1", "." };
+	static const char *const pieces[] = { "a", "é",  "\xff", "\xc3", "\xed\xa0\x80", "\n", "\033",
+					      " ", "%n", "1",    "." };
 	uint64_t seed = 2, bytes;
 	Error error;
 
@@ -118,5 +128,6 @@ static void an_index_sorts_numbers_by_value(void **state)
 }
 
 RUN_TESTS(TEST(sizes_take_binary_units), TEST(any_size_reads_back), TEST(sizes_print_short),
-	  TEST(durations_read_as_systemd_s_do), TEST(integers_keep_to_their_range), TEST(a_near_choice_is_suggested),
-	  TEST(any_bytes_make_a_safe_message), TEST(an_index_sorts_numbers_by_value))
+	  TEST(durations_read_as_systemd_s_do), TEST(integers_keep_to_their_range),
+	  TEST(a_near_choice_is_suggested), TEST(any_bytes_make_a_safe_message),
+	  TEST(an_index_sorts_numbers_by_value))

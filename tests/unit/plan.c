@@ -169,6 +169,7 @@ static void any_wishes_in_any_order_come_true_and_then_nothing_is_planned(void *
 
 RUN_TESTS(TEST(a_dead_path_is_skipped_and_added_later), TEST(a_polled_session_never_gets_a_path),
 	  TEST(a_lone_path_reconnects_only_after_the_server_answered),
-	  TEST(a_disk_replaced_behind_our_back_does_not_get_the_name), TEST(a_map_withdrawn_in_the_driver_is_undone),
-	  TEST(a_shared_session_refuses_other_settings), TEST(records_bring_back_names_and_wishes),
+	  TEST(a_disk_replaced_behind_our_back_does_not_get_the_name),
+	  TEST(a_map_withdrawn_in_the_driver_is_undone), TEST(a_shared_session_refuses_other_settings),
+	  TEST(records_bring_back_names_and_wishes),
 	  TEST(any_wishes_in_any_order_come_true_and_then_nothing_is_planned))

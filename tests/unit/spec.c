@@ -25,20 +25,24 @@ static void spellings_of_one_address_are_one(void **state)
 
 static void what_only_resembles_an_address_is_refused(void **state)
 {
-	static const char *const bad[] = { "192.0.2", "010.0.0.1", "0x7f", "0.0.0.0", "::", "a..b", "-x", "a:1234", "a,b" };
+	static const char *const bad[] = { "192.0.2", "010.0.0.1", "0x7f",   "0.0.0.0", "::",
+					   "a..b",    "-x",        "a:1234", "a,b" };
 	Error error;
 
 	for (size_t i = 0; i < ELEMENTS(bad); i++) {
 		AUTO_FREE char *canonical = NULL;
 
-		assert_refused(path_text_parse(bad[i], &canonical, &error), &error, ERROR_INVALID, "neither a host name");
+		assert_refused(path_text_parse(bad[i], &canonical, &error), &error, ERROR_INVALID,
+			       "neither a host name");
 	}
-	assert_refused(path_text_parse("192.0.2.1@2001:db8::2", &(char *){ NULL }, &error), &error, ERROR_INVALID, "two kinds");
+	assert_refused(path_text_parse("192.0.2.1@2001:db8::2", &(char *){ NULL }, &error), &error,
+		       ERROR_INVALID, "two kinds");
 }
 
 static void a_canonical_path_is_its_own_spelling(void **state)
 {
-	static const char *const pieces[] = { "192.0.2.1", "::", "fe80", "1", ":", "@", "%", "lo", "ip:", "gid:", "[", "]", " ", "A", "." };
+	static const char *const pieces[] = { "192.0.2.1", "::",   "fe80", "1", ":", "@", "%", "lo",
+					      "ip:",       "gid:", "[",    "]", " ", "A", "." };
 	uint64_t seed = 3;
 	unsigned accepted = 0;
 	Error error;
@@ -79,16 +83,11 @@ static void names_have_defaults(void **state)
 static void bad_settings_are_named(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "'acess': 'ro'", "Did you mean 'access'?" },
-		{ "'port': 65536", "from 1 to 65535" },
-		{ "'port': true", "'port' must be a number" },
-		{ "'name': 'a\\u0000b'", "NUL" },
-		{ "'name': 'a\\u00a0b'", "white space" },
-		{ "'name': 'a\\u202eb'", "control character" },
-		{ "'name': 'rnbd3'", "kernel's own" },
-		{ "'name': '.draft'", "starts with a dot" },
-		{ "'name': 'a$b'", "contains '$'" },
-		{ "'session': 'a.b'", "contains '.'" },
+		{ "'acess': 'ro'", "Did you mean 'access'?" }, { "'port': 65536", "from 1 to 65535" },
+		{ "'port': true", "'port' must be a number" }, { "'name': 'a\\u0000b'", "NUL" },
+		{ "'name': 'a\\u00a0b'", "white space" },      { "'name': 'a\\u202eb'", "control character" },
+		{ "'name': 'rnbd3'", "kernel's own" },         { "'name': '.draft'", "starts with a dot" },
+		{ "'name': 'a$b'", "contains '$'" },           { "'session': 'a.b'", "contains '.'" },
 		{ "'paths': [1]", "list of strings" },
 	};
 	Error error;
@@ -103,15 +102,18 @@ static void bad_settings_are_named(void **state)
 
 static void an_accepted_spec_is_safe_and_reads_back(void **state)
 {
-	static const char *const pieces[] = { "a", "a", "a", "é", "/", ".", "-", "=", " ", "\t", "\xff", "\\", "\"", "%s" };
+	static const char *const pieces[] = { "a", "a", "a",  "é",    "/",  ".",  "-",
+					      "=", " ", "\t", "\xff", "\\", "\"", "%s" };
 	static const char *const keys[] = { "name", "remote", "session" };
 	uint64_t seed = 4;
 	unsigned accepted = 0;
 	Error error;
 
 	for (int round = 0; round < 30000; round++) {
-		AUTO_JSON json_object *json = json_tokener_parse("{'server': 's', 'remote': 'r', 'access': 'ro', 'port': 7}");
-		const char *text = random_text(&seed, pieces, ELEMENTS(pieces)), *key = keys[round % ELEMENTS(keys)];
+		AUTO_JSON json_object *json =
+			json_tokener_parse("{'server': 's', 'remote': 'r', 'access': 'ro', 'port': 7}");
+		const char *text = random_text(&seed, pieces, ELEMENTS(pieces)),
+			   *key = keys[round % ELEMENTS(keys)];
 		CLEANUP(spec_clear) MappingSpec spec, again = { 0 };
 
 		json_object_object_add(json, key, json_object_new_string(text));

@@ -12,11 +12,11 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#define RUN_TESTS(...) \
-	int main(void) \
-	{ \
-		const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
-		return cmocka_run_group_tests(tests, NULL, NULL); \
+#define RUN_TESTS(...)                                                                                       \
+	int main(void)                                                                                       \
+	{                                                                                                    \
+		const struct CMUnitTest tests[] = { __VA_ARGS__ };                                           \
+		return cmocka_run_group_tests(tests, NULL, NULL);                                            \
 	}
 
 #define TEST(function) cmocka_unit_test(function)
@@ -25,7 +25,8 @@ static inline void assert_refused(int result, const Error *error, ErrorCode code
 {
 	assert_true(result < 0);
 	if (error->code != code || !strstr(error->text, cause))
-		fail_msg("expected %s with '%s', got %s: %s", error_code_name(code), cause, error_code_name(error->code), error->text);
+		fail_msg("expected %s with '%s', got %s: %s", error_code_name(code), cause,
+			 error_code_name(error->code), error->text);
 }
 
 /* The same numbers on every run and machine, so that a failure can be repeated. */

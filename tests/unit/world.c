@@ -24,7 +24,8 @@ void world_free(World *world)
 
 AddressPair world_pair(size_t index)
 {
-	return (AddressPair){ { ADDRESS_IPV4, 0, { 10, 0, index, 1 } }, { ADDRESS_IPV4, 0, { 10, 0, index, 2 } } };
+	return (AddressPair){ { ADDRESS_IPV4, 0, { 10, 0, index, 1 } },
+			      { ADDRESS_IPV4, 0, { 10, 0, index, 2 } } };
 }
 
 static size_t cable_of(const AddressPair *pair)
@@ -39,7 +40,8 @@ Session *world_session(const World *world)
 
 Mapping *world_map(World *world, size_t disk, const char *settings, Error *error)
 {
-	AUTO_FREE char *text = text_format("{'server': 'server', 'remote': 'd%zu', 'session': '" WORLD_SESSION "', %s}", disk, settings);
+	AUTO_FREE char *text = text_format(
+		"{'server': 'server', 'remote': 'd%zu', 'session': '" WORLD_SESSION "', %s}", disk, settings);
 	AUTO_JSON json_object *json = json_tokener_parse(text);
 	PairList found = { .count = WORLD_PATHS };
 	MappingSpec spec;
@@ -78,7 +80,8 @@ void world_observe(World *world)
 	report->settings = (SessionSettings){ world->policy, -1 };
 	for (size_t i = 0; i < WORLD_PATHS; i++)
 		if (world->path_present[i])
-			report->paths[report->path_count++] = (PathReport){ world_pair(i), .connected = world->path_connected[i] };
+			report->paths[report->path_count++] =
+				(PathReport){ world_pair(i), .connected = world->path_connected[i] };
 	if (world_session(world))
 		session_observe(world_session(world), session_exists(world) ? report : NULL);
 }
@@ -97,8 +100,11 @@ static void attach(World *world, const Step *step, DiskReport *disk, Outcome *ou
 			world->path_present[cable] = world->path_connected[cable] = true;
 		}
 	}
-	*disk = (DiskReport){ .session = WORLD_SESSION, .access = step->access, .poll_queues = step->poll_queues };
-	disk->disk = (Disk){ .sequence = ++world->last_sequence, .size = 4096, .block_size = 512, .open = true };
+	*disk = (DiskReport){ .session = WORLD_SESSION,
+			      .access = step->access,
+			      .poll_queues = step->poll_queues };
+	disk->disk =
+		(Disk){ .sequence = ++world->last_sequence, .size = 4096, .block_size = 512, .open = true };
 	snprintf(disk->disk.name, sizeof(disk->disk.name), "rnbd%s", step->remote + 1);
 	TEXT_COPY(disk->remote, step->remote);
 	outcome->answered = true;
@@ -123,7 +129,9 @@ static void run_step(World *world, const Step *step, Outcome *outcome)
 	case STEP_PROBE:
 		outcome->pairs = step->pairs;
 		for (size_t i = 0; i < step->pairs.count; i++)
-			outcome->reach[i] = world->cable_out[cable_of(&step->pairs.items[i])] ? REACH_SILENT : REACH_LISTENING;
+			outcome->reach[i] = world->cable_out[cable_of(&step->pairs.items[i])]
+						    ? REACH_SILENT
+						    : REACH_LISTENING;
 		break;
 	case STEP_ATTACH:
 		attach(world, step, disk, outcome);

@@ -19,8 +19,9 @@ static void print_options(FILE *stream, const Verb *verb)
 			continue;
 
 		const char letter[] = { '-', option->letter, ',', '\0' };
-		AUTO_FREE char *label = text_format("%3s --%s %s", option->letter ? letter : "", option->name, option->argument ?: "");
-		print_row(stream, label, option->help ?: verb->force);
+		AUTO_FREE char *label = text_format("%3s --%s %s", option->letter ? letter : "", option->name,
+						    option->argument ?: "");
+		print_row(stream, label, option_help(id, verb));
 	}
 }
 
@@ -36,8 +37,8 @@ static void print_examples(FILE *stream, const char *examples)
 
 static void print_verb(FILE *stream, const Verb *verb)
 {
-	fprintf(stream, "Usage: rnbd-tool %s%s%s [OPTION...]\n\n%s\n", verb->name, *verb->arguments ? " " : "",
-		verb->arguments, verb->details);
+	fprintf(stream, "Usage: rnbd-tool %s%s%s [OPTION...]\n\n%s\n", verb->name,
+		*verb->arguments ? " " : "", verb->arguments, verb->details);
 	print_options(stream, verb);
 	if (verb_takes(verb, OPTION_OUTPUT)) {
 		fputs("\nColumns:\n", stream);
@@ -49,8 +50,8 @@ static void print_verb(FILE *stream, const Verb *verb)
 
 static void print_overview(FILE *stream, const char *group)
 {
-	fprintf(stream, "Usage: rnbd-tool %s%sCOMMAND [ARGUMENT...] [OPTION...]\n\n%sCommands:\n", group ?: "",
-		group ? " " : "", group ? "" : "Block storage over RDMA.\n\n");
+	fprintf(stream, "Usage: rnbd-tool %s%sCOMMAND [ARGUMENT...] [OPTION...]\n\n%sCommands:\n",
+		group ?: "", group ? " " : "", group ? "" : "Block storage over RDMA.\n\n");
 	VERB_FOREACH(verb) {
 		AUTO_FREE char *word = verb_word(verb, group);
 		AUTO_FREE char *label = text_format("%s %s", verb->name, verb->arguments);

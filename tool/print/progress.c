@@ -19,8 +19,8 @@ void progress_show(uint64_t done, uint64_t total, const char *activity)
 		return;
 
 	int filled = total > 1 ? (int)(done * BAR_WIDTH / total) : 0;
-	AUTO_FREE char *bar = text_format("[%-*.*s] %" PRIu64 "/%" PRIu64 " ", BAR_WIDTH, filled, "####################",
-					  done, total);
+	AUTO_FREE char *bar = text_format("[%-*.*s] %" PRIu64 "/%" PRIu64 " ", BAR_WIDTH, filled,
+					  "####################", done, total);
 
 	fprintf(stderr, CLEAR_LINE WRAP_OFF "%s%s ..." WRAP_ON, total > 1 ? bar : "", SHOWN(activity));
 	shown = true;

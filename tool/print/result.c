@@ -23,7 +23,8 @@ static json_object *error_to_json(const Error *error)
 
 	json_object *json = must(json_object_new_object());
 	json_add(json, "code", json_text(error_code_name(error->code)));
-	json_add(json, "message", field_take_text(text_format("%.*s", error_cause_length(error), error->text)));
+	json_add(json, "message",
+		 field_take_text(text_format("%.*s", error_cause_length(error), error->text)));
 	json_add(json, "remedy", json_text(error_remedy(error)));
 	return json;
 }

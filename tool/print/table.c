@@ -27,11 +27,13 @@ static int add_columns(Columns *columns, const FieldTable *table, const char *li
 int columns_choose(Columns *columns, const FieldTable *table, const TextList *lists, Error *error)
 {
 	columns->count = 0;
-	if ((lists->count == 0 || *lists->items[0] == '+') && add_columns(columns, table, table->columns, error) < 0)
+	if ((lists->count == 0 || *lists->items[0] == '+') &&
+	    add_columns(columns, table, table->columns, error) < 0)
 		return -1;
 
 	for (size_t i = 0; i < lists->count; i++)
-		if (add_columns(columns, table, text_after(lists->items[i], "+") ?: lists->items[i], error) < 0)
+		if (add_columns(columns, table, text_after(lists->items[i], "+") ?: lists->items[i], error) <
+		    0)
 			return -1;
 	return 0;
 }
@@ -116,7 +118,8 @@ static struct libscols_table *table_new(bool headings)
 	setlocale(LC_CTYPE, "");
 
 	struct libscols_table *table = must(scols_new_table());
-	scols_table_enable_colors(table, isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb"));
+	scols_table_enable_colors(table, isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+						 !text_equal(getenv("TERM"), "dumb"));
 	scols_table_enable_noheadings(table, !headings);
 	scols_table_set_column_separator(table, "  ");
 	/* Otherwise a narrow terminal would cut names short, or break rows. */
@@ -140,13 +143,16 @@ void table_print(const Columns *columns, json_object *rows, bool headings)
 
 		for (char *c = heading; *c; c++)
 			*c = (char)toupper(*c);
-		scols_table_new_column(table, heading, 0, field->type == FIELD_NUMBER || field->type == FIELD_BYTES ? SCOLS_FL_RIGHT : 0);
+		scols_table_new_column(
+			table, heading, 0,
+			field->type == FIELD_NUMBER || field->type == FIELD_BYTES ? SCOLS_FL_RIGHT : 0);
 	}
 	for (size_t i = 0; i < json_object_array_length(rows); i++) {
 		struct libscols_line *line = must(scols_table_new_line(table, NULL));
 
 		for (size_t column = 0; column < columns->count; column++) {
-			AUTO_FREE char *text = format_cell(columns->fields[column], json_object_array_get_idx(rows, i));
+			AUTO_FREE char *text =
+				format_cell(columns->fields[column], json_object_array_get_idx(rows, i));
 
 			set_cell(line, column, columns->fields[column], text ?: UNKNOWN);
 		}

@@ -11,7 +11,8 @@ void verb_name_subjects(const Command *command, TextList *names)
 
 	if (command->verb == &verb_map) {
 		for (size_t i = 1; i < arguments->count; i++)
-			text_list_add(names, command_option(command, OPTION_NAME) ?: spec_default_name(arguments->items[i]));
+			text_list_add(names, command_option(command, OPTION_NAME)
+						     ?: spec_default_name(arguments->items[i]));
 		return;
 	}
 	for (size_t i = 0; i < arguments->count && (i == 0 || command->verb == &verb_unmap); i++)
@@ -26,14 +27,15 @@ static bool read_result(sd_bus_message *reply, Result *result)
 	*result = (Result){ 0 };
 	if (sd_bus_message_has_signature(reply, "sb")
 		    ? sd_bus_message_read(reply, "sb", &result->name, &changed) <= 0
-		    : sd_bus_message_read(reply, BUS_RESULT, &result->name, &changed, &result->device, &error_name,
-					  &error_text) <= 0)
+		    : sd_bus_message_read(reply, BUS_RESULT, &result->name, &changed, &result->device,
+					  &error_name, &error_text) <= 0)
 		return false;
 
 	result->changed = changed;
 	result->device = result->device && *result->device ? result->device : NULL;
 	if (*error_name)
-		error_set(&result->error, error_code_from_bus_name(error_name) ?: ERROR_FAILED, "%s", error_text);
+		error_set(&result->error, error_code_from_bus_name(error_name) ?: ERROR_FAILED, "%s",
+			  error_text);
 	return true;
 }
 
@@ -50,7 +52,8 @@ int run_change_with(const Command *command, ArgumentWriter write_arguments, Erro
 	while (read_result(reply, &result)) {
 		report_add(&report, &result);
 		/* It succeeds, so this is all that shows a mistyped name. */
-		if (command->verb == &verb_unmap && !result.changed && !result.error.code && !command_option(command, OPTION_JSON))
+		if (command->verb == &verb_unmap && !result.changed && !result.error.code &&
+		    !command_option(command, OPTION_JSON))
 			fprintf(stderr, "rnbd-tool: %s is not mapped\n", result.name);
 	}
 	return report_finish(&report);

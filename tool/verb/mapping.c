@@ -83,7 +83,8 @@ static int read_size(const Command *command, uint64_t *size, Error *error)
 	if (text && parse_size("size", text, size, error) < 0)
 		return -1;
 	if (text && *size == 0)
-		return error_set(error, ERROR_INVALID, "a disk cannot have the size 0\nTo detach it, use 'rnbd-tool unmap'.");
+		return error_set(error, ERROR_INVALID,
+				 "a disk cannot have the size 0\nTo detach it, use 'rnbd-tool unmap'.");
 	return 0;
 }
 
@@ -106,8 +107,10 @@ const Verb verb_resize = {
 	.name = "resize",
 	.arguments = "DEVICE [SIZE]",
 	.summary = "follow a disk that changed its size",
-	.details = "Give DEVICE the size that its disk now has on the server. A size past the disk's end is refused.\n"
-		   "SIZE is in bytes, or K, M, G or T. A server that runs only the kernel module cannot tell it.",
+	.details = "Give DEVICE the size that its disk now has on the server. A size past the disk's end is "
+		   "refused.\n"
+		   "SIZE is in bytes, or K, M, G or T. A server that runs only the kernel module cannot tell "
+		   "it.",
 	.examples = "resize db 2T",
 	.options = WITH(TIMEOUT),
 	.force = "also shrink it, which cuts off its end",
@@ -119,8 +122,9 @@ const Verb verb_remap = {
 	.name = "remap",
 	.arguments = "DEVICE",
 	.summary = "reopen a disk that the server had lost",
-	.details = "Ask the server to open DEVICE again, after it came back without that disk.\n"
-		   "The server opens whatever now has the remote path, so make sure that it is the same disk.",
+	.details =
+		"Ask the server to open DEVICE again, after it came back without that disk.\n"
+		"The server opens whatever now has the remote path, so make sure that it is the same disk.",
 	.examples = "remap db",
 	.options = WITH(TIMEOUT),
 	.run = run_change,

@@ -42,7 +42,8 @@ const Verb verb_path_reconnect = {
 	.name = "path reconnect",
 	.arguments = "SESSION PATH",
 	.summary = "connect a path now",
-	.details = "Connect a client's path that is down, without waiting for the driver's next try.\n" PATH_HELP,
+	.details = "Connect a client's path that is down, without waiting for the driver's next "
+		   "try.\n" PATH_HELP,
 	.examples = "path reconnect app1@storage1 198.51.100.2",
 	.options = WITH(TIMEOUT),
 	.force = "cut it first if it is connected, even the last one",
@@ -54,7 +55,8 @@ const Verb verb_path_disconnect = {
 	.name = "path disconnect",
 	.arguments = "SESSION PATH",
 	.summary = "cut a path",
-	.details = "Cut a path; its I/O moves to the others. On a client, it stays down until 'path reconnect'.\n"
+	.details = "Cut a path; its I/O moves to the others. On a client, it stays down until 'path "
+		   "reconnect'.\n"
 		   "On a server, the client connects again by itself.\n" PATH_HELP,
 	.examples = "path disconnect app1@storage1 198.51.100.1@198.51.100.2",
 	.options = WITH(ROLE) | WITH(TIMEOUT),

@@ -30,7 +30,8 @@ static void explain_states(json_object *rows)
 		const char *name = json_get_text(row, "name") ?: json_get_text(row, "destination");
 
 		for (next = i + 1; next < count; next++)
-			if (!text_equal(json_get_text(json_object_array_get_idx(rows, next), "reason"), reason))
+			if (!text_equal(json_get_text(json_object_array_get_idx(rows, next), "reason"),
+					reason))
 				break;
 		if (reason && next - i > 1)
 			fprintf(stderr, "%s and %zu more: %s\n", name, next - i - 1, reason);
@@ -53,7 +54,8 @@ int run_list(const Command *command, Error *error)
 {
 	const FieldTable *table = command->verb->table;
 	const char *name = command_argument(command, 0), *role = command_option(command, OPTION_ROLE);
-	bool chosen = command_option(command, OPTION_OUTPUT), headings = !command_option(command, OPTION_NO_HEADINGS);
+	bool chosen = command_option(command, OPTION_OUTPUT),
+	     headings = !command_option(command, OPTION_NO_HEADINGS);
 	AUTO_JSON json_object *rows = NULL, *selected = NULL;
 	Columns columns;
 
@@ -98,8 +100,9 @@ int run_show(const Command *command, Error *error)
 
 	json_object *row = json_object_array_get_idx(rows, 0);
 	if (!row)
-		return error_set(error, ERROR_NOT_FOUND, "this host is not the %s of '%s'\nSee 'rnbd-tool session list'.",
-				 role, SHOWN(name));
+		return error_set(error, ERROR_NOT_FOUND,
+				 "this host is not the %s of '%s'\nSee 'rnbd-tool session list'.", role,
+				 SHOWN(name));
 	if (command_option(command, OPTION_JSON)) {
 		json_print(row);
 		return 0;

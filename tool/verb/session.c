@@ -28,7 +28,8 @@ const Verb verb_session_set = {
 	.arguments = "SESSION",
 	.summary = "change its policy or its retries",
 	.details = "Change how a client's session spreads I/O, or how often it retries a lost path.",
-	.examples = "session set app1@storage1 --policy round-robin\nsession set app1@storage1 --max-reconnects 10",
+	.examples = "session set app1@storage1 --policy round-robin\nsession set app1@storage1 "
+		    "--max-reconnects 10",
 	.options = WITH(POLICY) | WITH(MAX_RECONNECTS) | WITH(TIMEOUT),
 	.run = run_change,
 	.method = "SetSession",
@@ -38,7 +39,8 @@ const Verb verb_session_reconnect = {
 	.name = "session reconnect",
 	.arguments = "SESSION",
 	.summary = "connect all its paths now",
-	.details = "Connect each path of a client's session that is down, without waiting for the driver's next try.",
+	.details = "Connect each path of a client's session that is down, without waiting for the driver's "
+		   "next try.",
 	.examples = "session reconnect app1@storage1",
 	.options = WITH(TIMEOUT),
 	.force = "cut the connected paths first; outstanding I/O fails",
@@ -50,7 +52,8 @@ const Verb verb_session_disconnect = {
 	.name = "session disconnect",
 	.arguments = "SESSION",
 	.summary = "cut all its paths",
-	.details = "Cut every path, which fails all I/O and so needs --force. On a client, they stay down until\n"
+	.details = "Cut every path, which fails all I/O and so needs --force. On a client, they stay down "
+		   "until\n"
 		   "'session reconnect'. On a server, the client connects again by itself.",
 	.examples = "session disconnect app1@storage1 --force",
 	.options = WITH(ROLE) | WITH(TIMEOUT),

@@ -15,7 +15,8 @@
 static int no_path_error(const Step *step, Error *error)
 {
 	return error_set(error, ERROR_UNREACHABLE,
-			 "no path of the session %s is connected\nOnce %s is back, run 'rnbd-tool session reconnect %s'.",
+			 "no path of the session %s is connected\nOnce %s is back, run 'rnbd-tool session "
+			 "reconnect %s'.",
 			 step->session, step->server, step->session);
 }
 
@@ -29,16 +30,19 @@ static int server_error(int r, const Step *step, Error *error)
 	case -ENODEV:
 	case -ENOMEDIUM:
 		return error_set(error, ERROR_NOT_FOUND,
-				 "%s has no device %s\nCheck the path there; it counts from rnbd_server's dev_search_path.",
+				 "%s has no device %s\nCheck the path there; it counts from rnbd_server's "
+				 "dev_search_path.",
 				 step->server, step->remote);
 	case -ENOTBLK:
-		return error_set(error, ERROR_NOT_FOUND,
-				 "%s on %s is not a block device\nTo serve a file, attach it to a loop device there.",
-				 step->remote, step->server);
+		return error_set(
+			error, ERROR_NOT_FOUND,
+			"%s on %s is not a block device\nTo serve a file, attach it to a loop device there.",
+			step->remote, step->server);
 	case -EPERM:
 		return error_set(error, ERROR_IN_USE,
 				 "%s on %s is already open for writing elsewhere\n"
-				 "Unmap it there first, or use --access ro. --access migration admits a second writer.",
+				 "Unmap it there first, or use --access ro. --access migration admits a "
+				 "second writer.",
 				 step->remote, step->server);
 	case -EACCES:
 	case -EROFS:
@@ -46,8 +50,8 @@ static int server_error(int r, const Step *step, Error *error)
 				 step->server);
 	case -EBUSY:
 	case -ETXTBSY:
-		return error_set(error, ERROR_IN_USE, "%s is in use on %s itself\nRelease it there first.", step->remote,
-				 step->server);
+		return error_set(error, ERROR_IN_USE, "%s is in use on %s itself\nRelease it there first.",
+				 step->remote, step->server);
 	default:
 		return 0;
 	}
@@ -66,13 +70,14 @@ static int open_error(int r, const Step *step, Outcome *outcome)
 		outcome->transient = true;
 		return error_set(error, ERROR_UNREACHABLE,
 				 "%s refuses the session %s; after a crash, it holds the old one for 30 s\n"
-				 "Check that no other host uses that session name, and that both ends have the same MTU.",
+				 "Check that no other host uses that session name, and that both ends have "
+				 "the same MTU.",
 				 step->server, step->session);
 	case -EEXIST:
 		outcome->transient = true;
 		return error_set(error, ERROR_CONFLICT,
-				 "the session %s already has a device for %s\nSee 'rnbd-tool list'.", step->session,
-				 step->remote);
+				 "the session %s already has a device for %s\nSee 'rnbd-tool list'.",
+				 step->session, step->remote);
 	case -ECONNABORTED:
 	case -ECOMM:
 		return no_path_error(step, error);
@@ -80,9 +85,10 @@ static int open_error(int r, const Step *step, Outcome *outcome)
 	case -EHOSTUNREACH:
 	case -ENETUNREACH:
 	case -EADDRNOTAVAIL:
-		return error_set(error, ERROR_UNREACHABLE,
-				 "the driver could not connect to %s\nCheck the cables, and that the server is on.",
-				 step->server);
+		return error_set(
+			error, ERROR_UNREACHABLE,
+			"the driver could not connect to %s\nCheck the cables, and that the server is on.",
+			step->server);
 	default:
 		return rnbd_driver_error(r, outcome);
 	}
@@ -94,9 +100,10 @@ int rnbd_attach(const Step *step, Outcome *outcome)
 	long processors = sysconf(_SC_NPROCESSORS_CONF);
 
 	if (step->poll_queues > processors)
-		return error_set(&outcome->error, ERROR_INVALID,
-				 "there cannot be more poll queues than processors\nUse at most %ld on this host.",
-				 processors);
+		return error_set(
+			&outcome->error, ERROR_INVALID,
+			"there cannot be more poll queues than processors\nUse at most %ld on this host.",
+			processors);
 	/* If the session has just gone, a write with no path leaves parallel ones waiting for ever. */
 	if (step->pairs.count == 0)
 		return no_path_error(step, &outcome->error);
@@ -108,13 +115,15 @@ int rnbd_attach(const Step *step, Outcome *outcome)
 	}
 	AUTO_FREE char *path_options = text_list_join(&paths, " path=");
 
-	/* The port counts only before the paths. The end is stripped of Latin-1 spaces, so no name goes there. */
+	/* The port counts only before the paths. The end is stripped of Latin-1 spaces, so no name goes
+	 * there. */
 	int r = file_write(AT_FDCWD, MAP_DEVICE,
 			   "sessname=%s dest_port=%d path=%s device_path=%s access_mode=%s nr_poll_queues=%d",
 			   step->session, step->port, path_options, step->remote, access_names[step->access],
 			   step->poll_queues);
 	if (r == -ENOENT && access(MAP_DEVICE, F_OK) < 0)
-		return error_set(&outcome->error, ERROR_UNSUPPORTED, "the driver was unloaded meanwhile\nTry again.");
+		return error_set(&outcome->error, ERROR_UNSUPPORTED,
+				 "the driver was unloaded meanwhile\nTry again.");
 	return open_error(r, step, outcome);
 }
 
@@ -132,7 +141,9 @@ int rnbd_detach(const Step *step, Outcome *outcome)
 int rnbd_resize(const Step *step, Outcome *outcome)
 {
 	AUTO_CLOSE int directory = block_open_directory(&step->disk);
-	int r = directory < 0 ? directory : file_write(directory, "rnbd/resize", "%" PRIu64, step->new_size / SECTOR_SIZE);
+	int r = directory < 0
+			? directory
+			: file_write(directory, "rnbd/resize", "%" PRIu64, step->new_size / SECTOR_SIZE);
 
 	return r == -ENOENT ? no_path_error(step, &outcome->error) : rnbd_driver_error(r, outcome);
 }

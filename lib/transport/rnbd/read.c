@@ -95,7 +95,8 @@ static bool read_path(int paths, const char *name, Role role, bool detailed, Pat
 	AUTO_FREE char *state_path = text_format("%s/state", name);
 	char state[16] = "connected"; /* A server drops a path that is not. */
 
-	if (!pair_parse(name, &path->pair) || (role == ROLE_CLIENT && FILE_READ(paths, state_path, state) < 0))
+	if (!pair_parse(name, &path->pair) ||
+	    (role == ROLE_CLIENT && FILE_READ(paths, state_path, state) < 0))
 		return false;
 
 	TEXT_COPY(path->kernel_name, name);
@@ -133,7 +134,8 @@ int rnbd_read_session(Role role, const char *name, bool detailed, SessionReport 
 	report->detailed = detailed;
 	report->path_count = 0;
 	for (const char *path; report->path_count < OBSERVED_PATHS_MAX && (path = directory_next(listing));)
-		report->path_count += read_path(dirfd(listing), path, role, detailed, &report->paths[report->path_count]);
+		report->path_count +=
+			read_path(dirfd(listing), path, role, detailed, &report->paths[report->path_count]);
 
 	/* Read last: a closing session loses these files first, so its missing paths are never believed. */
 	return role == ROLE_CLIENT ? read_settings(directory, &report->settings) : 0;

@@ -31,9 +31,10 @@ int rnbd_driver_error(int r, Outcome *outcome)
 		return 0;
 	if (r == -ENOENT || r == -ENODEV)
 		return error_set(&outcome->error, ERROR_NOT_FOUND, "it went away meanwhile");
-	return error_set(&outcome->error, ERROR_FAILED,
-			 "the driver refused: %s\nIt gives the cause in the kernel log, here or on the server.",
-			 strerror(-r));
+	return error_set(
+		&outcome->error, ERROR_FAILED,
+		"the driver refused: %s\nIt gives the cause in the kernel log, here or on the server.",
+		strerror(-r));
 }
 
 static int load_client(Error *error)

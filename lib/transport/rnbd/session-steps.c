@@ -53,9 +53,10 @@ static int connect_error(int r, const Step *step, Outcome *outcome)
 				 "Try again then, or run 'rnbd-tool path disconnect' for it on the server.",
 				 step->server);
 	case -ENXIO:
-		return error_set(&outcome->error, ERROR_CONFLICT,
-				 "the host at %s does not know the session\nCheck that the address belongs to %s.",
-				 ADDRESS_TEXT(&step->pair.destination), step->server);
+		return error_set(
+			&outcome->error, ERROR_CONFLICT,
+			"the host at %s does not know the session\nCheck that the address belongs to %s.",
+			ADDRESS_TEXT(&step->pair.destination), step->server);
 	case -EBUSY:
 		return error_set(&outcome->error, ERROR_UNREACHABLE,
 				 "the driver is still busy with an earlier attempt\nTry again in 30 s.");
@@ -83,7 +84,8 @@ int rnbd_add_path(const Step *step, Outcome *outcome)
 			if (pair_matches(&report->paths[i].pair, &step->pair))
 				return 0;
 
-	return connect_error(directory < 0 ? directory : file_write(directory, "add_path", "%s", pair), step, outcome);
+	return connect_error(directory < 0 ? directory : file_write(directory, "add_path", "%s", pair), step,
+			     outcome);
 }
 
 int rnbd_reconnect_path(const Step *step, Outcome *outcome)
