@@ -10,6 +10,7 @@
 #include "kernel/uevent.h"
 #include "log.h"
 #include "transport/transport.h"
+#include "worker/worker.h"
 #include "worker/workers.h"
 
 struct Observer {
@@ -18,9 +19,20 @@ struct Observer {
 	int uevents;
 	int mounts;
 	bool mounts_stale;
+	bool all_stale;      /* Something could not be read. */
+	bool earlier_worker; /* It may still change things. */
 	sd_event_source *source;
 	SessionReport report; /* Scratch space. */
 };
+
+/* Such a failure says nothing about whether the thing exists. */
+static bool lacks_resources(Observer *observer, int r)
+{
+	bool lacking = r == -EMFILE || r == -ENFILE || r == -ENOMEM;
+
+	observer->all_stale |= lacking;
+	return lacking;
+}
 
 /* Returns whether anything but a counter changed. */
 static bool observe_session(Observer *observer, Session *session, bool detailed)
@@ -30,9 +42,8 @@ static bool observe_session(Observer *observer, Session *session, bool detailed)
 	if (session->retired)
 		return false;
 
-	bool present = transports[session->transport]->read_session(session->role, session->name, detailed,
-								    report) == 0;
-	return session_observe(session, present ? report : NULL);
+	int r = transports[session->transport]->read_session(session->role, session->name, detailed, report);
+	return !lacks_resources(observer, r) && session_observe(session, r == 0 ? report : NULL);
 }
 
 /* A path that came or went may be on another adapter, which only the details tell. */
@@ -50,8 +61,9 @@ static void observe_disk(Observer *observer, const char *name)
 
 	if (!transport)
 		return;
-	if (transport->read_disk(name, &report) < 0) {
-		if (mapping)
+	int r = transport->read_disk(name, &report);
+	if (r < 0) {
+		if (mapping && !lacks_resources(observer, r))
 			mapping_lose_disk(mapping);
 		return;
 	}
@@ -205,11 +217,27 @@ static void drain_uevents(Observer *observer)
 	}
 }
 
+static void end_inheritance(Host *host)
+{
+	INDEX_FOREACH(Session, session, &host->sessions[ROLE_CLIENT])
+		INDEX_FOREACH(Mapping, mapping, &session->mappings)
+			if (TAKE(mapping->inherited, false))
+				object_touch(&mapping->object);
+}
+
 void observer_poll(Observer *observer, bool detailed)
 {
+	bool worker_ended = observer->earlier_worker && !worker_of_earlier_daemon_lives();
+
 	drain_uevents(observer);
+	if (TAKE(observer->all_stale, false))
+		observer_scan(observer);
 	observe_sessions(observer, detailed);
 	observe_mounts(observer);
+	if (worker_ended) {
+		observer->earlier_worker = false;
+		end_inheritance(observer->host);
+	}
 }
 
 void observer_after_step(Observer *observer, Object *object, const Step *step)
@@ -242,6 +270,7 @@ int observer_new(Manager *manager, Observer **result, Error *error)
 
 	observer->host = &manager->host;
 	observer->workers = manager->workers;
+	observer->earlier_worker = true;
 	observer->uevents = uevent_open();
 	observer->mounts = open(HOST_MOUNTS, O_RDONLY | O_CLOEXEC);
 	if (observer->mounts < 0)

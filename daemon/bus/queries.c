@@ -78,10 +78,14 @@ static int select_for_call(Selection *selection, Manager *manager, sd_bus_messag
 	if (!names || json_object_array_length(names) == 0)
 		return select_named(selection, &manager->host, NULL, error);
 
-	for (size_t i = 0; i < json_object_array_length(names); i++)
-		if (select_named(selection, &manager->host,
-				 json_object_get_string(json_object_array_get_idx(names, i)), error) < 0)
+	CLEANUP(index_clear) Index seen = { 0 };
+	for (size_t i = 0; i < json_object_array_length(names); i++) {
+		const char *name = json_object_get_string(json_object_array_get_idx(names, i));
+
+		if (!index_get(&seen, name) && select_named(selection, &manager->host, name, error) < 0)
 			return -1;
+		index_put(&seen, name, names);
+	}
 	return 0;
 }
 

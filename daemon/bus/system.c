@@ -33,7 +33,9 @@ static int on_name_lost(sd_bus_message *signal, void *context, sd_bus_error *unu
 	const Connection *connection = context;
 	const char *name;
 
-	if (sd_bus_message_read(signal, "s", &name) > 0)
+	/* sd-bus lets the match pass for any sender. */
+	if (text_equal(sd_bus_message_get_sender(signal), DBUS_NAME) &&
+	    sd_bus_message_read(signal, "s", &name) > 0)
 		requests_cancel(connection->bus, connection->link, name, true);
 	return 0;
 }

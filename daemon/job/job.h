@@ -49,7 +49,7 @@ struct Item {
 	Job *job;
 	char *subject; /* As it was typed. */
 	Object *object;
-	bool displacing;     /* It waits for its object to be gone, to take the name. */
+	bool displacing;     /* It waits for what is under way on its object to end. */
 	ItemQueue followers; /* Those that wait for its object. */
 	ItemQueue *queue;
 	TAILQ_ENTRY(Item) link;

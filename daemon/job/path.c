@@ -175,7 +175,9 @@ static int await_connected(Item *item, bool only_added)
 		return -1;
 
 	PATH_FOREACH(path, (Session *)item->object) {
-		if (!is_target(item->job, path) || (only_added && !path->added))
+		if (!is_target(item->job, path) || (only_added && !path->added && path->present))
+			continue;
+		if (!path->present && session_check_add_path(path->session, &(Error){ 0 }) < 0)
 			continue;
 		if (path->connected && !path->restart && !path->halted)
 			continue;
@@ -204,15 +206,21 @@ static int start_add(Item *item)
 					 "the driver cannot have several kinds of address in one "
 					 "session\nGive one like %s.",
 					 ADDRESS_TEXT(&together.items[0].destination));
-		if (pair_list_is_mixed(&together) || session_find_path(session, &job->pairs.items[i]))
+		Path *known = session_find_path(session, &job->pairs.items[i]);
+		if (pair_list_is_mixed(&together) || (known && known->present))
 			continue;
 		if (session_check_add_path(session, &item->error) < 0)
 			return -1;
-		if (session_count_paths(session).total >= PATHS_MAX)
+		if (!known && session_pairs(session).count == PATHS_MAX)
 			return error_set(&item->error, ERROR_INVALID, "a session can have %d paths at most",
 					 PATHS_MAX);
 
-		path_new(session, &job->pairs.items[i])->added = true;
+		if (known) {
+			path_forget_failure(known);
+			path_set_goal(known, PATH_UP);
+		} else {
+			path_new(session, &job->pairs.items[i])->added = true;
+		}
 		session_touch_all(session);
 		item->changed = true;
 	}
@@ -247,7 +255,7 @@ static int start_reconnect(Item *item)
 	Job *job = item->job;
 
 	PATH_FOREACH(path, session)
-		if (is_target(job, path) && !path->present &&
+		if (job->options.path && is_target(job, path) && !path->present &&
 		    session_check_add_path(session, &item->error) < 0)
 			return -1;
 
@@ -255,7 +263,8 @@ static int start_reconnect(Item *item)
 	PATH_FOREACH(path, session)
 		if (is_target(job, path) && (!path->connected || job->options.force)) {
 			item->changed = true;
-			path->restart = path->connected;
+			path->restart =
+				path->connected || (session->restarting && path->present && !path->halted);
 			path->hurry = true;
 			path_forget_failure(path);
 			path_set_goal(path, PATH_UP);
@@ -317,6 +326,7 @@ static int review_reconnect(Item *item)
 static int abandon_reconnect(Item *item)
 {
 	((Session *)item->object)->check = false;
+	((Session *)item->object)->restarting = false;
 	return item->job->phase == PHASE_REOPENING ? ITEM_DONE : -1;
 }
 

@@ -12,6 +12,16 @@ static int prepare(Job *job, Error *error)
 	return 0;
 }
 
+static void ask_to_detach(const Item *item, Mapping *mapping)
+{
+	mapping->force = item->job->options.force;
+	error_clear(&mapping->failure);
+	if (mapping->sequence)
+		mapping_set_goal(mapping, MAPPING_DETACHED);
+	else
+		mapping_withdraw(mapping);
+}
+
 static int begin(Item *item)
 {
 	Mapping *mapping;
@@ -28,19 +38,22 @@ static int begin(Item *item)
 	if (!item_claim(item, &mapping->object))
 		return ITEM_PENDING;
 
-	item->changed = mapping->goal == MAPPING_ATTACHED;
-	mapping->force = item->job->options.force;
-	error_clear(&mapping->failure);
-	if (mapping->sequence)
-		mapping_set_goal(mapping, MAPPING_DETACHED);
-	else
-		mapping_withdraw(mapping);
+	item->changed = mapping->goal == MAPPING_ATTACHED || mapping->disk.sequence;
+	item->displacing = mapping->disk.sequence && mapping->object.busy;
+	if (!item->displacing)
+		ask_to_detach(item, mapping);
 	return ITEM_PENDING;
 }
 
 static int review(Item *item)
 {
-	const Mapping *mapping = (Mapping *)item->object;
+	Mapping *mapping = (Mapping *)item->object;
+
+	/* The end of an earlier step would undo the request. */
+	if (item->displacing && mapping->object.busy)
+		return ITEM_PENDING;
+	if (TAKE(item->displacing, false))
+		ask_to_detach(item, mapping);
 
 	if (mapping->goal == MAPPING_ATTACHED && mapping->failure.code)
 		return item_fail(item, &mapping->failure);

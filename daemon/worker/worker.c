@@ -1,15 +1,18 @@
 #include "worker/worker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
+#include "base/bus-names.h"
 #include "transport/transport.h"
 
 #define WORKER_SOCKET 3
+#define WORKERS_LOCK RUNTIME_DIRECTORY "/workers"
 #define IDLE_SECONDS 5
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -71,11 +74,29 @@ static void *serve(void *unused)
 	return NULL;
 }
 
-void worker_main(int socket)
+/* Each worker locks the byte whose number is its daemon's process ID, for as long as it lives. */
+static void show_presence(pid_t daemon)
+{
+	fcntl(open(WORKERS_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600), F_SETLK,
+	      &(struct flock){ .l_type = F_RDLCK, .l_start = daemon, .l_len = 1 });
+}
+
+bool worker_of_earlier_daemon_lives(void)
+{
+	struct flock below = { .l_type = F_WRLCK, .l_len = getpid() },
+		     above = { .l_type = F_WRLCK, .l_start = getpid() + 1 };
+	AUTO_CLOSE int fd = open(WORKERS_LOCK, O_RDWR | O_CLOEXEC);
+
+	return fcntl(fd, F_GETLK, &below) == 0 && fcntl(fd, F_GETLK, &above) == 0 &&
+	       (below.l_type != F_UNLCK || above.l_type != F_UNLCK);
+}
+
+void worker_main(int socket, pid_t daemon)
 {
 	/* Keep nothing of the daemon's open: its lock and its sockets must go with it. */
 	dup2(socket, WORKER_SOCKET);
 	closefrom(WORKER_SOCKET + 1);
+	show_presence(daemon);
 	setsockopt(WORKER_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = IDLE_SECONDS },
 		   sizeof(struct timeval));
 	prctl(PR_SET_NAME, "rnbdd-worker");

@@ -111,9 +111,9 @@ static int spawn(Workers *workers, Error *error)
 		return error_set(error, ERROR_FAILED, "cannot start the worker process: %m");
 
 	AUTO_CLOSE int ours = pair[0], theirs = pair[1];
-	pid_t pid = fork();
+	pid_t daemon = getpid(), pid = fork();
 	if (pid == 0)
-		worker_main(theirs);
+		worker_main(theirs, daemon);
 
 	int r = pid < 0 ? -errno
 			: sd_event_add_io(workers->event, &workers->socket, ours, EPOLLIN, on_socket,

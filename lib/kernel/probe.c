@@ -8,6 +8,7 @@
 
 #define WAIT_FOR_FIRST (2 * SEC)
 #define WAIT_FOR_REST SEC
+#define ANY_PORT 9
 
 /* The InfiniBand CM's reason when the listener itself says no, as it does to a probe. */
 #define REJECTED_BY_LISTENER 28
@@ -90,13 +91,15 @@ int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error 
 
 	for (size_t i = 0; i < pairs->count; i++) {
 		probes[i].reach = &reach[i];
-		running += start(&probes[i], channel, &pairs->items[i], port);
+		running += start(&probes[i], channel, &pairs->items[i], port ?: ANY_PORT);
 	}
 	await_answers(channel, running);
 
 	for (size_t i = 0; i < pairs->count; i++) {
 		if (probes[i].id)
 			rdma_destroy_id(probes[i].id);
+		if (port == 0 && reach[i] == REACH_NOT_LISTENING)
+			reach[i] = REACH_LISTENING;
 		if (reach[i] > reach[best])
 			best = i;
 	}

@@ -5,6 +5,7 @@
 
 /*
  * Tries all PAIRS at once, and fills in their sources. Blocks for 2 s at most, and for 1 s if any
- * answers. Fails, with the most telling reason, if none leads to a listener.
+ * answers. Fails, with the most telling reason, if none leads to a listener. With PORT 0, a host that answers
+ * at all counts as one.
  */
 int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error *error);

@@ -144,7 +144,7 @@ bool link_is_settled(const Link *link)
 bool mapping_is_gone(const Mapping *mapping)
 {
 	return mapping->goal == MAPPING_DETACHED && !mapping->disk.sequence && !mapping->object.busy &&
-	       link_is_settled(&mapping->link);
+	       !mapping->inherited && link_is_settled(&mapping->link);
 }
 
 MappingState mapping_state(const Mapping *mapping)

@@ -41,6 +41,7 @@ struct Mapping {
 	bool named;      /* False once it only waits to be cleaned up; the name is free then. */
 	bool force;      /* Detach it even if it is in use. */
 	bool remap;
+	bool inherited;    /* Withdrawn under an earlier daemon, whose worker may yet attach it. */
 	uint64_t new_size; /* 0 unless a resize is wanted. */
 
 	/* Observed. */
@@ -51,6 +52,7 @@ struct Mapping {
 	Link link;
 	Error failure; /* Of the last request. */
 	MappingState logged_state;
+	Usec waited; /* For its users to let go, during an unmap. */
 
 	MappingQueue *queue; /* Where it waits for its turn. */
 	TAILQ_ENTRY(Mapping) queue_link;

@@ -82,6 +82,7 @@ static Object *restore_mapping(Host *host, json_object *record, Error *error)
 	mapping->link.announced = mapping->sequence != 0;
 	if (json_get_flag(record, "withdrawn")) {
 		mapping->goal = MAPPING_DETACHED;
+		mapping->inherited = !mapping->sequence;
 		mapping_release_name(mapping);
 		/* Its name was free, and may have been taken. */
 		if (namesake)

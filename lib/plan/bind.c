@@ -145,7 +145,8 @@ static void join(Mapping *mapping, Session *session)
 	const MappingSpec *spec = &mapping->spec;
 
 	session->server = session->server ?: text_duplicate(spec->server);
-	session->port = spec_port(spec);
+	/* sysfs does not tell the port of a session that was set up by other means. */
+	session->port = session->present ? session->port ?: spec->port : spec_port(spec);
 	session->poll_queues = spec->poll_queues;
 	if (spec->policy != POLICY_UNSET)
 		session->wanted.policy = spec->policy;

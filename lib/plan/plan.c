@@ -29,6 +29,8 @@ static Plan mapping_step(const Mapping *mapping, StepKind kind, Step *step)
 		return PLAN_WAIT;
 
 	session_step(mapping->session, kind, step);
+	step->port = step->port ?: spec_port(&mapping->spec);
+	step->waited = mapping->waited;
 	TEXT_COPY(step->remote, mapping->spec.remote);
 	step->access = mapping->spec.access;
 	step->poll_queues = mapping->spec.poll_queues;

@@ -79,6 +79,12 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 		return;
 	}
 
+	mapping->waited = 0;
+	if (step->kind == STEP_DETACH && outcome->transient && (mapping->object.item || !mapping->named)) {
+		mapping->waited = outcome->waited;
+		return;
+	}
+
 	mapping->failure = outcome->error;
 	mapping->force = false;
 	mapping->remap = false;

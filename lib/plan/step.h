@@ -1,6 +1,7 @@
 /* One piece of work that may block, and what came of it. Neither holds a pointer: both cross to a worker. */
 #pragma once
 
+#include "base/clock.h"
 #include "model/observation.h"
 
 typedef enum StepKind {
@@ -34,7 +35,7 @@ typedef struct Step {
 	char paths_text[PATHS_TEXT_MAX + 1]; /* Joined by spaces; empty to look up the server itself. */
 
 	char session[SESSION_NAME_MAX + 1];
-	int port; /* 0 if unknown, which rules out probes. */
+	int port; /* 0 if unknown. */
 	SessionSettings settings;
 	PairList pairs; /* To probe or attach over; or, when a path is cut, those that would remain. */
 
@@ -46,6 +47,7 @@ typedef struct Step {
 	int poll_queues;
 	Disk disk;
 	uint64_t new_size;
+	Usec waited; /* For the disk to be let go, in earlier steps. */
 } Step;
 
 /* How far a probe got. A later value is the more telling one. */
@@ -62,6 +64,7 @@ typedef struct Outcome {
 	bool transient; /* The same step is likely to work soon. */
 	bool answered;  /* The server replied, if only to refuse. */
 	PairList pairs; /* As looked up or probed, with their sources. */
+	Usec waited;
 	Reach reach[PATHS_MAX];
 } Outcome;
 

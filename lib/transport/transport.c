@@ -11,7 +11,7 @@
 #include "transport/rnbd/rnbd.h"
 
 #define DETACH_RETRY_PAUSE (25 * MSEC)
-#define DETACH_QUIET_RETRIES 4
+#define DETACH_ATTEMPTS 4
 
 const Transport *const transports[TRANSPORT_COUNT] = {
 	[TRANSPORT_RNBD] = &rnbd_transport,
@@ -55,6 +55,9 @@ static int look_up(const Step *step, Outcome *outcome)
 static int probe(const Step *step, Outcome *outcome)
 {
 	outcome->pairs = step->pairs;
+	for (size_t i = 0; step->role == ROLE_SERVER && i < step->pairs.count; i++)
+		outcome->pairs.items[i] =
+			(AddressPair){ step->pairs.items[i].destination, step->pairs.items[i].source };
 	return probe_pairs(&outcome->pairs, step->port, outcome->reach, &outcome->error);
 }
 
@@ -66,21 +69,22 @@ static int check(const Step *step, Outcome *outcome)
 	return 0;
 }
 
+/* Retries only briefly. The planner sends it again, unless the request was cancelled meanwhile. */
 static int detach(const Step *step, Outcome *outcome)
 {
 	Usec started = clock_now();
 
-	for (unsigned attempt = 0; run_driver(step, outcome) < 0; attempt++) {
-		if (outcome->error.code != ERROR_IN_USE)
-			return -1;
-		/* udev opens a disk after every write to it, and is usually gone sooner than we could find
-		 * it. */
-		if (attempt >= DETACH_QUIET_RETRIES &&
-		    usage_explain(step->disk.name, &outcome->error) <= clock_now() - started)
-			return -1;
+	/* udev opens a disk after every write to it, and is usually gone sooner than we could find it. */
+	for (unsigned attempt = 0; attempt < DETACH_ATTEMPTS; attempt++) {
+		if (run_driver(step, outcome) == 0 || outcome->error.code != ERROR_IN_USE)
+			return outcome->error.code ? -1 : 0;
 		usleep(DETACH_RETRY_PAUSE);
 	}
-	return 0;
+
+	Usec patience = usage_explain(step->disk.name, &outcome->error);
+	outcome->waited = step->waited + clock_now() - started;
+	outcome->transient = outcome->waited < patience;
+	return -1;
 }
 
 static int resize(const Step *step, Outcome *outcome)
@@ -109,19 +113,17 @@ static int connect_path(const Step *step, Outcome *outcome)
 {
 	Step completed = *step;
 
-	if (step->port) {
-		pair_list_add(&outcome->pairs, &step->pair);
-		if (probe_pairs(&outcome->pairs, step->port, outcome->reach, &outcome->error) < 0)
-			return -1;
-		completed.pair = outcome->pairs.items[0];
-	}
+	pair_list_add(&outcome->pairs, &step->pair);
+	if (probe_pairs(&outcome->pairs, step->port, outcome->reach, &outcome->error) < 0)
+		return -1;
+	completed.pair = outcome->pairs.items[0];
 	return run_driver(&completed, outcome);
 }
 
 /* A path whose far end is dead reads connected for half a minute, so ask the remaining ones. */
 static int cut_path(const Step *step, Outcome *outcome)
 {
-	if (!step->force && step->port && probe(step, outcome) < 0)
+	if (!step->force && probe(step, outcome) < 0)
 		return error_set(&outcome->error, ERROR_UNSAFE,
 				 "it is the last path that works: %.*s\nRepair another first, or use --force "
 				 "to fail all I/O.",

@@ -14,6 +14,14 @@ teardown() {
 	reset_hosts
 }
 
+has_one_worker() {
+	equal "$(client wc -l /sys/fs/cgroup/system.slice/rnbdd.service/cgroup.procs | cut -d' ' -f1)" 2
+}
+
+disks_are() {
+	equal "$(client ls /sys/block | grep -c rnbd)" "$1"
+}
+
 has_jobs() {
 	contains "$(client busctl tree --list org.rnbd.Manager1)" /job/
 }
@@ -112,7 +120,9 @@ has_jobs() {
 
 	client timeout 15 systemctl restart rnbdd
 	server nft flush ruleset
-	eventually equal "$(client ls /dev/rnbd | xargs)" 'db live'
+	eventually has_one_worker
+	eventually disks_are 2
+	json_is 'map(.name)' '["db","live"]' client list
 }
 
 @test "twenty commands at once give valid JSON and a consistent end" {

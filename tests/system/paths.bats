@@ -50,6 +50,7 @@ load helpers
 	refused 4 'last path' client session disconnect "$session"
 	unplug server 2
 	refused 4 'last path' client path remove "$session" "$path1"
+	refused 4 'last path' server path disconnect "$session" "$path1"
 	plug server 2
 	eventually client rnbd-tool path disconnect "$session" "$path2"
 	refused 4 'last path' client path disconnect "$session" "$path1"

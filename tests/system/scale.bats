@@ -11,6 +11,10 @@ descriptors() {
 	client_sh 'for pid in $(</sys/fs/cgroup/system.slice/rnbdd.service/cgroup.procs); do ls /proc/$pid/fd; done | wc -l'
 }
 
+heap_kib() {
+	client_sh 'awk "/^VmData/ { print \$2 }" /proc/$(systemctl show --value --property MainPID rnbdd)/status'
+}
+
 descriptors_are() {
 	equal "$(descriptors)" "$1"
 }
@@ -25,11 +29,12 @@ descriptors_are() {
 
 @test "100 map and unmap cycles leak no memory, descriptor or link" {
 	client_sh 'systemctl restart rnbdd; rnbd-tool map server /dev/ram0; rnbd-tool unmap ram0'
-	before=$(descriptors)
+	before=$(descriptors) heap=$(heap_kib)
 	client_sh 'for _ in {1..100}; do rnbd-tool map server /dev/ram0; rnbd-tool unmap ram0; done >/dev/null'
 	nothing_is_left
 	eventually descriptors_are "$before"
 
-	# LeakSanitizer reports at exit, which fails the teardown.
+	# ASan holds on to what is freed, but reports leaks at exit, which fails the teardown.
+	client grep -q libasan /usr/sbin/rnbdd || (($(heap_kib) <= heap))
 	client systemctl restart rnbdd
 }

@@ -128,7 +128,7 @@ int rnbd_read_session(Role role, const char *name, bool detailed, SessionReport 
 	AUTO_CLOSEDIR DIR *listing = directory_list(directory, "paths");
 
 	if (!listing)
-		return -ENOENT;
+		return directory < 0 ? directory : -errno;
 
 	report->settings = SESSION_SETTINGS_UNSET;
 	report->detailed = detailed;
