@@ -24,6 +24,7 @@ add_project_arguments(
 add_project_link_arguments('-Wl,--gc-sections', '-Wl,-z,relro,-z,now', language: 'c')
 
 blkid = dependency('blkid')
+ibverbs = dependency('libibverbs')
 json = dependency('json-c', version: '>= 0.16', include_type: 'system')
 kmod = dependency('libkmod')
 mount = dependency('mount')

@@ -16,6 +16,7 @@ _rnbd_tool() {
 		printf -v candidate %q "${candidate#"$kept"}"
 		COMPREPLY+=("${candidate//\\,/,}")
 	done < <("$1" --complete "${words[@]:1}" 2>/dev/null)
+	[[ ${COMPREPLY[0]:-} != */ ]] || compopt -o nospace
 }
 
 complete -F _rnbd_tool rnbd-tool

@@ -1,14 +1,22 @@
 # systemd and udev search PREFIX/lib for both /usr and /usr/local. D-Bus and polkit read only /usr/share.
 unit_directory = 'lib/systemd/system'
+rules_directory = 'lib/udev/rules.d'
+paths = {'sbindir': prefix / get_option('sbindir')}
 
 configure_file(
   input: 'rnbdd.service.in',
   output: 'rnbdd.service',
-  configuration: {'sbindir': prefix / get_option('sbindir')},
+  configuration: paths,
   install_dir: unit_directory,
 )
 install_data('rnbdd.socket', install_dir: unit_directory)
-install_data('60-rnbd.rules', install_dir: 'lib/udev/rules.d')
+install_data('57-rnbd-gates.rules', '60-rnbd.rules', install_dir: rules_directory)
+configure_file(
+  input: '61-rnbd-sources.rules.in',
+  output: '61-rnbd-sources.rules',
+  configuration: paths,
+  install_dir: rules_directory,
+)
 install_data('org.rnbd.Manager1.conf', install_dir: datadir / 'dbus-1/system.d')
 install_data('org.rnbd.Manager1.service', install_dir: datadir / 'dbus-1/system-services')
 install_data('org.rnbd.policy', install_dir: datadir / 'polkit-1/actions')

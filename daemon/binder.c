@@ -62,7 +62,7 @@ void binder_free(Binder *binder)
 	free(binder);
 }
 
-static int try_bind(Binder *binder, Mapping *mapping, const PairList *found)
+static int try_bind(Binder *binder, Mapping *mapping, const Contact *contact)
 {
 	struct utsname host;
 	Error error;
@@ -70,7 +70,7 @@ static int try_bind(Binder *binder, Mapping *mapping, const PairList *found)
 	/* Asked each time: at boot, the name may be set after we start. */
 	uname(&host);
 
-	int binding = mapping_bind(mapping, host.nodename, found, &error);
+	int binding = mapping_bind(mapping, host.nodename, contact, &error);
 	if (binding < 0)
 		mapping_fail(mapping, &error);
 	else if (binding == BINDING_LATER)
@@ -86,7 +86,7 @@ static void on_looked_up(void *owner, void *subject, const Step *step, const Out
 		if (outcome->error.code)
 			mapping_fail(mapping, &outcome->error);
 		else if (mapping->goal == MAPPING_ATTACHED)
-			try_bind(owner, mapping, &outcome->pairs);
+			try_bind(owner, mapping, &outcome->contact);
 	lookup_free(owner, lookup);
 }
 

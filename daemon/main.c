@@ -6,6 +6,7 @@
 
 #include "log.h"
 #include "manager.h"
+#include "server/udev-query.h"
 
 static const char help[] =
 	"Usage: rnbdd\n"
@@ -47,6 +48,8 @@ int main(int argc, char **argv)
 {
 	Error error = { 0 };
 
+	if (argc == 3 && text_equal(argv[1], "--is-exported"))
+		return device_is_exported(argv[2]) ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (argc == 1)
 		run(&error);
 	else if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h"))

@@ -13,8 +13,11 @@
 #include "job/job.h"
 #include "links.h"
 #include "observer.h"
+#include "plan/exports.h"
 #include "plan/progress.h"
 #include "reconcile.h"
+#include "server/folders.h"
+#include "server/server.h"
 #include "store.h"
 #include "worker/workers.h"
 
@@ -36,6 +39,7 @@ void manager_free(Manager *manager)
 	sd_event_source_disable_unref(manager->reconciler);
 	sd_event_source_disable_unref(manager->tick);
 	bus_free(manager->bus);
+	server_free(manager->server);
 	jobs_free(manager->jobs);
 	binder_free(manager->binder);
 	workers_free(manager->workers);
@@ -56,7 +60,8 @@ void manager_refresh(Manager *manager, bool detailed)
 
 static void schedule_tick(Manager *manager)
 {
-	bool busy = workers_busy(manager->workers) || jobs_busy(manager->jobs) || bus_has_news(manager->bus);
+	bool busy = workers_busy(manager->workers) || jobs_busy(manager->jobs) ||
+		    bus_has_news(manager->bus) || server_busy(manager->server);
 	Usec interval = busy ? BUSY_TICK : IDLE_TICK;
 	Usec due = clock_now() + interval, scheduled;
 
@@ -64,7 +69,7 @@ static void schedule_tick(Manager *manager)
 		sd_event_source_get_time(manager->tick, &scheduled);
 		if (scheduled <= due)
 			return;
-	} else if (TAILQ_EMPTY(&manager->host.all)) {
+	} else if (!busy && TAILQ_EMPTY(&manager->host.all)) {
 		return;
 	}
 	sd_event_source_set_time(manager->tick, due);
@@ -80,6 +85,7 @@ static int on_tick(sd_event_source *source, uint64_t scheduled, void *context)
 	observer_poll(manager->observer, false);
 	INDEX_FOREACH(Session, session, &manager->host.sessions[ROLE_CLIENT])
 		session_advance(session, now);
+	exports_advance(&manager->host, now);
 	binder_tick(manager->binder);
 	links_tick(manager->links, now);
 	reconcile(manager);
@@ -128,6 +134,7 @@ int manager_start(Manager *manager, Error *error)
 		return -1;
 
 	manager->jobs = jobs_new();
+	manager->server = server_new(manager);
 	manager->binder = binder_new(manager);
 	if (workers_new(manager->event, &manager->workers, error) < 0 ||
 	    links_new(manager, &manager->links, error) < 0 ||
@@ -139,6 +146,7 @@ int manager_start(Manager *manager, Error *error)
 	store_load(manager->store);
 	observer_scan(manager->observer);
 	links_sweep(manager->links);
+	folders_sweep(&manager->host);
 	reconcile(manager);
 	return 0;
 }

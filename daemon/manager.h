@@ -18,6 +18,7 @@ typedef struct Manager {
 	struct Binder *binder;
 	struct Jobs *jobs;
 	struct Bus *bus;
+	struct Server *server;
 
 	int lock;
 	sd_event_source *reconciler;

@@ -9,13 +9,15 @@
 #include "kernel/mounts.h"
 #include "kernel/uevent.h"
 #include "log.h"
+#include "plan/exports.h"
+#include "server/server.h"
 #include "transport/transport.h"
 #include "worker/worker.h"
 #include "worker/workers.h"
 
 struct Observer {
 	Host *host;
-	Workers *workers;
+	Manager *manager;
 	int uevents;
 	int mounts;
 	bool mounts_stale;
@@ -77,13 +79,29 @@ static void observe_disk(Observer *observer, const char *name)
 		observe_session(observer, mapping->session, true);
 }
 
-static void note_served(const char *session_name, const char *disk_name, void *context)
+static void note_user(const char *session_name, const char *disk_name, Access access, void *grant)
+{
+	grant_add_user(grant, session_name, access);
+}
+
+void observer_read_users(Export *export)
+{
+	GRANT_FOREACH(grant, export) {
+		grant_clear_users(grant);
+		transports[export->spec.transport]->visit_served(grant->gate_name, note_user, grant);
+	}
+}
+
+static void note_served(const char *session_name, const char *disk_name, Access access, void *context)
 {
 	const Host *host = context;
 	Session *session = index_get(&host->sessions[ROLE_SERVER], session_name);
+	Grant *grant = index_get(&host->gates, disk_name);
 
 	if (session)
-		text_list_add(&session->served, disk_name);
+		text_list_add(&session->served, grant ? grant->export->spec.name : disk_name);
+	if (grant)
+		grant_add_user(grant, session_name, access);
 }
 
 static void discover_sessions(Observer *observer, TransportId transport, Role role)
@@ -125,11 +143,16 @@ static void observe_sessions(Observer *observer, bool detailed)
 		for (TransportId transport = 0; transport < TRANSPORT_COUNT; transport++)
 			discover_sessions(observer, transport, role);
 	}
-	for (TransportId transport = 0; detailed && transport < TRANSPORT_COUNT; transport++)
-		transports[transport]->visit_served(note_served, host);
+	if (!detailed)
+		return;
+
+	INDEX_FOREACH(Grant, grant, &host->gates)
+		grant_clear_users(grant);
+	for (TransportId transport = 0; transport < TRANSPORT_COUNT; transport++)
+		transports[transport]->visit_served(NULL, note_served, host);
 }
 
-static void note_mount(const char *disk_name, const char *target, void *context)
+static void note_mount(const char *disk_name, dev_t device, const char *target, void *context)
 {
 	const Host *host = context;
 	Mapping *mapping = index_get(&host->disks, disk_name);
@@ -177,6 +200,8 @@ void observer_scan(Observer *observer)
 		if (object->kind == OBJECT_MAPPING && mapping->sequence && !mapping->disk.sequence)
 			mapping_lose_disk(mapping);
 	}
+	INDEX_FOREACH(Export, export, &observer->host->exports)
+		export_inspect(export);
 	observe_sessions(observer, true);
 	observe_mounts(observer);
 }
@@ -188,6 +213,13 @@ static bool is_session_event(const Uevent *event)
 			if (text_equal(event->subsystem, transports[transport]->subsystems[role]))
 				return true;
 	return false;
+}
+
+static void on_block_event(Observer *observer, const Uevent *event)
+{
+	exports_notice_device(observer->host, event->name, text_equal(event->action, "remove"), clock_now());
+	if (!text_equal(event->action, "add"))
+		observe_disk(observer, event->name);
 }
 
 /* An event only says where to look: by the time that we read it, the device may be another. */
@@ -203,12 +235,14 @@ static void drain_uevents(Observer *observer)
 			adapters_changed = true;
 		else if (!text_equal(event.subsystem, "block"))
 			sessions_changed |= is_session_event(&event);
-		else if (!event.synthetic && !text_equal(event.action, "add"))
-			observe_disk(observer, event.name);
+		else if (!event.synthetic)
+			on_block_event(observer, &event);
 
 	/* librdmacm never closes an adapter, and the kernel waits for that before it removes one. */
-	if (adapters_changed || lost)
-		workers_replace(observer->workers);
+	if (adapters_changed || lost) {
+		workers_replace(observer->manager->workers);
+		server_restart(observer->manager->server);
+	}
 	if (lost) {
 		log_message(LOG_NOTICE, "Some kernel events were lost; reading everything again.");
 		observer_scan(observer);
@@ -248,7 +282,7 @@ void observer_after_step(Observer *observer, Object *object, const Step *step)
 		observe_session(observer, ((Path *)object)->session, true);
 	} else if (object->kind == OBJECT_SESSION) {
 		observe_session(observer, (Session *)object, true);
-	} else {
+	} else if (object->kind == OBJECT_MAPPING) {
 		const Mapping *mapping = (Mapping *)object;
 
 		if (step->kind != STEP_ATTACH && mapping->disk.sequence)
@@ -269,7 +303,7 @@ int observer_new(Manager *manager, Observer **result, Error *error)
 	Observer *observer = *result = NEW(Observer);
 
 	observer->host = &manager->host;
-	observer->workers = manager->workers;
+	observer->manager = manager;
 	observer->earlier_worker = true;
 	observer->uevents = uevent_open();
 	observer->mounts = open(HOST_MOUNTS, O_RDONLY | O_CLOEXEC);

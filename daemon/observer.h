@@ -1,6 +1,7 @@
 /* Keeps the model true to the kernel: by uevents, and by a cheap poll for what has none. */
 #pragma once
 
+#include "export/export.h"
 #include "manager.h"
 #include "plan/step.h"
 
@@ -17,3 +18,6 @@ void observer_poll(Observer *observer, bool detailed);
 
 /* Reads what the step may have changed. */
 void observer_after_step(Observer *observer, Object *object, const Step *step);
+
+/* Reads who has the export open now. */
+void observer_read_users(Export *export);

@@ -8,13 +8,24 @@
 #include "observer.h"
 #include "plan/plan.h"
 #include "plan/progress.h"
+#include "server/folders.h"
+#include "server/server.h"
 #include "store.h"
 #include "worker/workers.h"
+
+/* Steps that exports and namespaces may run at once. */
+#define SERVER_STEPS_MAX 32
+
+static bool is_served(const Object *object)
+{
+	return object->kind == OBJECT_EXPORT || object->kind == OBJECT_NAMESPACE;
+}
 
 static void on_step_done(void *owner, void *subject, const Step *step, const Outcome *outcome)
 {
 	Manager *manager = owner;
 
+	manager->host.server_steps -= is_served(subject);
 	observer_after_step(manager->observer, subject, step);
 	step_end(subject, step, outcome, clock_now());
 }
@@ -24,7 +35,13 @@ static Plan advance(Manager *manager, Object *object)
 	Step step;
 	Plan plan = plan_next(object, clock_now(), &step);
 
+	if (plan == PLAN_STEP && is_served(object) && manager->host.server_steps == SERVER_STEPS_MAX) {
+		if (!TAKE(object->queued, true))
+			TAILQ_INSERT_TAIL(&manager->host.queued, object, queued_link);
+		return PLAN_WAIT;
+	}
 	if (plan == PLAN_STEP) {
+		manager->host.server_steps += is_served(object);
 		step_begin(object, &step);
 		workers_submit(manager->workers, &step, on_step_done, manager, object);
 	}
@@ -103,7 +120,7 @@ static void reconcile_session(Manager *manager, Session *session)
 	store_save(manager->store, object, &(Error){ 0 });
 	publish_if(manager, object, !session->retired);
 
-	if (session->retired && TAILQ_EMPTY(&session->paths) && !object->busy) {
+	if (session->retired && TAILQ_EMPTY(&session->paths) && !object->busy && !session->watch.busy) {
 		forget(manager, object);
 		session_free(session);
 		return;
@@ -116,6 +133,7 @@ static void reconcile_session(Manager *manager, Session *session)
 		else if (advance_mapping(manager, first))
 			break;
 	advance(manager, object);
+	advance(manager, &session->watch);
 	PATH_FOREACH(path, session)
 		advance(manager, &path->object);
 }
@@ -129,21 +147,95 @@ static void reconcile_path(Manager *manager, Path *path)
 		path_free(path);
 }
 
+/* A gate that no record tells of would never be closed. */
+static void save_export(Manager *manager, Export *export)
+{
+	Error error;
+
+	if (store_save(manager->store, &export->object, &error) == 0)
+		return;
+	export->failure = error;
+	GRANT_FOREACH(grant, export)
+		if (!grant->leaving && !grant->gate_open)
+			backoff_extend(&grant->backoff, SEC, SEC, clock_now());
+}
+
+static void reconcile_export(Manager *manager, Export *export)
+{
+	Object *object = &export->object;
+
+	save_export(manager, export);
+	GRANT_FOREACH(grant, export)
+		folders_update(grant);
+	jobs_review(object);
+	publish_if(manager, object, !TAILQ_EMPTY(&export->grants));
+	if (object->changed)
+		return;
+
+	if (TAILQ_EMPTY(&export->grants) && !object->item) {
+		forget(manager, object);
+		export_free(export);
+	} else {
+		advance(manager, object);
+	}
+}
+
+static void reconcile_namespace(Manager *manager, Namespace *namespace)
+{
+	Object *object = &namespace->object;
+
+	if (namespace->references == 0 && !object->busy) {
+		forget(manager, object);
+		namespace_free(namespace);
+		return;
+	}
+	store_save(manager->store, object, &(Error){ 0 });
+	publish_if(manager, object, namespace->grants.count > 0);
+	advance(manager, object);
+}
+
+static void reconcile_object(Manager *manager, Object *object)
+{
+	switch (object->kind) {
+	case OBJECT_MAPPING:
+		reconcile_mapping(manager, (Mapping *)object);
+		break;
+	case OBJECT_SESSION:
+		reconcile_session(manager, (Session *)object);
+		break;
+	case OBJECT_PATH:
+		reconcile_path(manager, (Path *)object);
+		break;
+	case OBJECT_EXPORT:
+		reconcile_export(manager, (Export *)object);
+		break;
+	case OBJECT_NAMESPACE:
+		reconcile_namespace(manager, (Namespace *)object);
+		break;
+	default:
+		bus_publish(manager->bus, object);
+	}
+}
+
+static Object *next_object(Host *host)
+{
+	Object *first = TAILQ_FIRST(&host->queued);
+
+	if (first && TAILQ_EMPTY(&host->changed) && host->server_steps < SERVER_STEPS_MAX) {
+		TAILQ_REMOVE(&host->queued, first, queued_link);
+		first->queued = false;
+		return first;
+	}
+	return host_next_changed(host);
+}
+
 void reconcile(Manager *manager)
 {
-	Object *object;
-
 	do {
-		while ((object = host_next_changed(&manager->host)))
-			if (object->kind == OBJECT_MAPPING)
-				reconcile_mapping(manager, (Mapping *)object);
-			else if (object->kind == OBJECT_SESSION)
-				reconcile_session(manager, (Session *)object);
-			else if (object->kind == OBJECT_PATH)
-				reconcile_path(manager, (Path *)object);
-			else
-				bus_publish(manager->bus, object);
-	} while (jobs_begin_items(manager->jobs));
+		for (Object *object; (object = next_object(&manager->host));)
+			reconcile_object(manager, object);
+		server_update(manager->server);
+	} while (jobs_begin_items(manager->jobs) || !TAILQ_EMPTY(&manager->host.changed));
 
 	jobs_conclude(manager->jobs);
 }

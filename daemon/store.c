@@ -7,15 +7,15 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "base/bus-names.h"
 #include "base/file.h"
 #include "log.h"
 #include "model/record.h"
 
-#define STATE_DIRECTORY RUNTIME_DIRECTORY "/state"
-
 static const char *const prefixes[OBJECT_KIND_COUNT] = {
-	[OBJECT_MAPPING] = "mapping-", [OBJECT_SESSION] = "session-"
+	[OBJECT_MAPPING] = "mapping-",
+	[OBJECT_SESSION] = "session-",
+	[OBJECT_EXPORT] = "export-",
+	[OBJECT_NAMESPACE] = "namespace-",
 };
 
 struct Store {
@@ -28,7 +28,7 @@ int store_new(Host *host, Store **result, Error *error)
 	Store *store = *result = NEW(Store);
 
 	store->host = host;
-	mkdir(STATE_DIRECTORY, 0755);
+	mkdir(STATE_DIRECTORY, 0700);
 	store->directory = directory_open(AT_FDCWD, STATE_DIRECTORY);
 	if (store->directory < 0)
 		return error_set(error, ERROR_FAILED, "cannot open " STATE_DIRECTORY ": %s",
@@ -108,7 +108,7 @@ static void load_file(Store *store, ObjectKind kind, const char *name)
 
 void store_load(Store *store)
 {
-	static const ObjectKind order[] = { OBJECT_SESSION, OBJECT_MAPPING };
+	static const ObjectKind order[] = { OBJECT_SESSION, OBJECT_MAPPING, OBJECT_NAMESPACE, OBJECT_EXPORT };
 	AUTO_CLOSEDIR DIR *listing = directory_list(store->directory, ".");
 	CLEANUP(text_list_clear) TextList names = { 0 };
 

@@ -1,7 +1,10 @@
 /* What only the daemon knows, one file an object under /run, so that a restart loses nothing. */
 #pragma once
 
+#include "base/bus-names.h"
 #include "model/session.h"
+
+#define STATE_DIRECTORY RUNTIME_DIRECTORY "/state"
 
 typedef struct Store Store;
 

@@ -6,9 +6,20 @@ core_sources = files(
   'base/json.c',
   'base/memory.c',
   'base/parse.c',
+  'base/secret.c',
   'base/text.c',
+  'channel/limits.c',
+  'channel/message.c',
+  'export/export.c',
+  'export/namespace.c',
+  'export/record.c',
+  'export/spec.c',
+  'export/turns.c',
+  'fields/export-fields.c',
   'fields/fields.c',
   'fields/mapping-fields.c',
+  'fields/namespace-fields.c',
+  'fields/offer-fields.c',
   'fields/path-fields.c',
   'fields/session-fields.c',
   'model/address.c',
@@ -19,24 +30,33 @@ core_sources = files(
   'model/session.c',
   'model/spec.c',
   'plan/bind.c',
+  'plan/exports.c',
   'plan/plan.c',
   'plan/progress.c',
   'plan/step.c',
 )
 
 kernel_sources = files(
+  'channel/call.c',
+  'channel/greet.c',
+  'channel/wire.c',
   'kernel/block.c',
+  'kernel/dm.c',
+  'kernel/identity.c',
+  'kernel/loop.c',
   'kernel/module.c',
   'kernel/mounts.c',
   'kernel/probe.c',
   'kernel/route.c',
   'kernel/uevent.c',
   'kernel/usage.c',
-  'transport/transport.c',
+  'transport/channel-steps.c',
+  'transport/gate-steps.c',
   'transport/rnbd/device-steps.c',
   'transport/rnbd/read.c',
   'transport/rnbd/rnbd.c',
   'transport/rnbd/session-steps.c',
+  'transport/transport.c',
 )
 
 core = declare_dependency(
@@ -45,7 +65,7 @@ core = declare_dependency(
   dependencies: json,
 )
 
-kernel_dependencies = [core, blkid, kmod, mount, rdmacm]
+kernel_dependencies = [core, blkid, ibverbs, kmod, mount, rdmacm]
 kernel = declare_dependency(
   link_with: static_library('kernel', kernel_sources, dependencies: kernel_dependencies),
   dependencies: kernel_dependencies,

@@ -5,9 +5,12 @@
 
 typedef enum OptionId {
 	OPTION_NAME,
+	OPTION_TO,
+	OPTION_FROM,
 	OPTION_PATH,
 	OPTION_SESSION,
 	OPTION_ACCESS,
+	OPTION_BARE,
 	OPTION_POLICY,
 	OPTION_PORT,
 	OPTION_POLL_QUEUES,
@@ -55,6 +58,8 @@ typedef struct Verb {
 	int (*run)(const Command *command, Error *error);
 	const char *method;
 	const FieldTable *table; /* What it lists. NULL for a change. */
+	const char *result_key;  /* For the text that a change gives back. */
+	const char *idle_notice; /* If nothing changed: a mistyped name would otherwise go unnoticed. */
 } Verb;
 
 struct Command {

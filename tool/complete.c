@@ -1,5 +1,6 @@
 #include "complete.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -48,6 +49,18 @@ static void offer_paths(Completion *completion, const char *session)
 	}
 }
 
+static void offer_files(Completion *completion)
+{
+	AUTO_FREE char *pattern = text_format("%s*", completion->typed);
+	glob_t found;
+
+	if (glob(pattern, GLOB_MARK, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		offer(completion, found.gl_pathv[i], NULL);
+	globfree(&found);
+}
+
 static void offer_for(Completion *completion, const Command *command, const char *placeholder)
 {
 	if (text_equal(placeholder, "DEVICE"))
@@ -57,6 +70,12 @@ static void offer_for(Completion *completion, const Command *command, const char
 		offer_live(completion, &session_fields, "name", "role");
 	else if (text_equal(placeholder, "SERVER"))
 		offer_live(completion, &mapping_fields, "server", "transport");
+	else if (text_equal(placeholder, "EXPORT"))
+		offer_live(completion, &export_fields, "name", "source");
+	else if (text_equal(placeholder, "CLIENT[,CLIENT]"))
+		offer_live(completion, &namespace_fields, "name", "reason");
+	else if (text_equal(placeholder, "SOURCE"))
+		offer_files(completion);
 	else if (text_equal(placeholder, "PATH"))
 		offer_paths(completion, command_argument(command, 0));
 }

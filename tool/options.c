@@ -1,13 +1,16 @@
 #include "command.h"
 
 const Option options[OPTION_COUNT] = {
-	[OPTION_NAME] = { "name", "NAME", "call it /dev/rnbd/NAME; default: the last part of REMOTE",
-			  "name" },
+	[OPTION_NAME] = { "name", "NAME", "what to call it; default: the last part of its path", "name" },
+	[OPTION_TO] = { "to", "CLIENT[,CLIENT]", "who may map it: host names, addresses or subnets",
+			"clients", .repeatable = true },
+	[OPTION_FROM] = { "from", "CLIENT[,CLIENT]", "only these clients", "clients", .repeatable = true },
+	[OPTION_BARE] = { "bare", NULL, "for clients without rnbdd: print the command that maps it", "bare" },
 	[OPTION_PATH] = { "path", "[SRC@]DST", "use this path; repeatable; default: all that reach SERVER",
 			  "paths", .repeatable = true },
 	[OPTION_SESSION] = { "session", "SESSION", "the session to use; default: HOST@SERVER", "session" },
-	[OPTION_ACCESS] = { "access", "MODE", "rw (the default), ro, or migration for two writers", "access",
-			    access_names },
+	[OPTION_ACCESS] = { "access", "MODE", "rw, ro, or migration for two writers; default: rw, if allowed",
+			    "access", access_names },
 	[OPTION_POLICY] = { "policy", "POLICY", "min-inflight, round-robin or min-latency", "policy",
 			    policy_names },
 	[OPTION_PORT] = { "port", "N", "the server's RDMA port; default: 1234", "port" },

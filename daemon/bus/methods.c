@@ -5,6 +5,8 @@
 
 #define BATCH "a" BUS_RESULT
 #define SINGLE "sb"
+#define SINGLE_WITH_TEXT "sbs"
+#define JSON "s"
 
 typedef struct JobMethod {
 	const char *member;
@@ -18,6 +20,7 @@ typedef struct JobMethod {
 
 #define ON_MANY(names) BATCH, names "\0options\0results\0"
 #define ON_ONE(names) SINGLE, names "\0options\0name\0changed\0"
+#define ON_EXPORT(names) SINGLE_WITH_TEXT, names "\0options\0name\0changed\0client_commands\0"
 
 static const JobMethod job_methods[] = {
 	{ "Map", &job_map, "sasa{sv}", ON_MANY("server\0remotes"), .subject_position = 1 },
@@ -33,6 +36,10 @@ static const JobMethod job_methods[] = {
 	{ "RemovePath", &job_remove_path, "ssa{sv}", ON_ONE("session\0path") },
 	{ "ReconnectPath", &job_reconnect_path, "ssa{sv}", ON_ONE("session\0path") },
 	{ "DisconnectPath", &job_disconnect_path, "ssa{sv}", ON_ONE("session\0path") },
+	{ "AddExport", &job_add_export, "sa{sv}", ON_EXPORT("source") },
+	{ "RemoveExport", &job_remove_export, "sa{sv}", ON_ONE("export") },
+	{ "RotateExport", &job_rotate_export, "sa{sv}", ON_EXPORT("export") },
+	{ "Discover", &job_discover, "sa{sv}", JSON, "server\0options\0json\0" },
 };
 
 static const JobMethod *find_method(sd_bus_message *call)
@@ -87,17 +94,21 @@ static int reply_with_batch(sd_bus_message *call, const Job *job)
 static void report_result(Job *job, void *context)
 {
 	Request *request = context;
+	const char *result = find_method(request->call)->result;
+	const Item *item = job->count > 0 ? job->items[0] : NULL;
 
 	/* A caller that follows signals has seen the change by the time it reads the reply. */
 	bus_announce(request->bus);
 
-	if (text_equal(find_method(request->call)->result, BATCH))
+	if (!item || text_equal(result, BATCH))
 		reply_with_batch(request->call, job);
-	else if (job->items[0]->error.code)
-		reply_error(request->call, &job->items[0]->error);
+	else if (item->error.code)
+		reply_error(request->call, &item->error);
+	else if (text_equal(result, JSON))
+		sd_bus_reply_method_return(request->call, JSON,
+					   json_object_to_json_string_ext(job->result, JSON_COMPACT));
 	else
-		sd_bus_reply_method_return(request->call, SINGLE, job->items[0]->name,
-					   job->items[0]->changed);
+		sd_bus_reply_method_return(request->call, result, item->name, item->changed, item->device);
 	request_free(request);
 }
 
@@ -196,10 +207,18 @@ int job_on_cancel(sd_bus_message *call, void *job, sd_bus_error *unused)
 sd_bus_vtable *manager_vtable_new(void)
 {
 	static const sd_bus_vtable fixed[] = {
-		SD_BUS_VTABLE_START(0),       LIST("ListMappings"),
-		LIST("ListSessions"),         LIST("ListPaths"),
-		DESCRIBE("DescribeMappings"), DESCRIBE("DescribeSessions"),
-		DESCRIBE("DescribePaths"),    SD_BUS_METHOD("Cancel", NULL, NULL, on_cancel_own, ANYONE),
+		SD_BUS_VTABLE_START(0),
+		LIST("ListMappings"),
+		LIST("ListSessions"),
+		LIST("ListPaths"),
+		LIST("ListExports"),
+		LIST("ListNamespaces"),
+		DESCRIBE("DescribeMappings"),
+		DESCRIBE("DescribeSessions"),
+		DESCRIBE("DescribePaths"),
+		DESCRIBE("DescribeExports"),
+		DESCRIBE("DescribeNamespaces"),
+		SD_BUS_METHOD("Cancel", NULL, NULL, on_cancel_own, ANYONE),
 	};
 	sd_bus_vtable *vtable =
 		must(calloc(ELEMENTS(fixed) + ELEMENTS(job_methods) + 1, sizeof(sd_bus_vtable)));

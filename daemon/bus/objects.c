@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bus/internal.h"
+#include "export/export.h"
 
 typedef struct Publication {
 	Object *object;
@@ -23,6 +24,8 @@ static const struct {
 	[OBJECT_MAPPING] = { &mapping_fields, BUS_INTERFACE ".Mapping", BUS_PATH "/mapping" },
 	[OBJECT_SESSION] = { &session_fields, BUS_INTERFACE ".Session", BUS_PATH "/session" },
 	[OBJECT_PATH] = { &path_fields, BUS_INTERFACE ".Path", BUS_PATH "/path" },
+	[OBJECT_EXPORT] = { &export_fields, BUS_INTERFACE ".Export", BUS_PATH "/export" },
+	[OBJECT_NAMESPACE] = { &namespace_fields, BUS_INTERFACE ".Namespace", BUS_PATH "/namespace" },
 	[OBJECT_JOB] = { &job_fields, BUS_JOB_INTERFACE, BUS_PATH "/job" },
 };
 
@@ -99,6 +102,10 @@ char *object_path(const Object *object)
 
 	if (object->kind == OBJECT_MAPPING) {
 		sd_bus_path_encode(prefix, ((const Mapping *)object)->spec.name, &path);
+	} else if (object->kind == OBJECT_EXPORT) {
+		sd_bus_path_encode(prefix, ((const Export *)object)->spec.name, &path);
+	} else if (object->kind == OBJECT_NAMESPACE) {
+		sd_bus_path_encode(prefix, ((const Namespace *)object)->client, &path);
 	} else if (object->kind == OBJECT_SESSION) {
 		AUTO_FREE char *role_prefix = text_format("%s/%s", prefix, role_names[session->role]);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bus/internal.h"
+#include "export/export.h"
 
 typedef struct Selection {
 	const FieldTable *table;
@@ -47,11 +48,25 @@ static void select_from_session(Selection *selection, Session *session)
 			select_object(selection, &path->object);
 }
 
+static int select_published(Selection *selection, const Index *index, const char *name, Error *error)
+{
+	if (name && !index_get(index, name))
+		return error_set(error, ERROR_NOT_FOUND, "there is no '%s'", SHOWN(name));
+	INDEX_FOREACH(Object, object, index)
+		if (object->publication && (!name || object == index_get(index, name)))
+			select_object(selection, object);
+	return 0;
+}
+
 /* NAME is NULL for all. */
 static int select_named(Selection *selection, const Host *host, const char *name, Error *error)
 {
 	if (selection->table == &mapping_fields)
 		return select_mappings(selection, host, name, error);
+	if (selection->table == &export_fields || selection->table == &namespace_fields)
+		return select_published(
+			selection, selection->table == &export_fields ? &host->exports : &host->namespaces,
+			name, error);
 	if (name && !host_find_session(host, ROLE_UNSET, name, error))
 		return -1;
 
@@ -64,7 +79,8 @@ static int select_named(Selection *selection, const Host *host, const char *name
 
 static int select_for_call(Selection *selection, Manager *manager, sd_bus_message *call, Error *error)
 {
-	static const FieldTable *const tables[] = { &mapping_fields, &session_fields, &path_fields };
+	static const FieldTable *const tables[] = { &mapping_fields, &session_fields, &path_fields,
+						    &export_fields, &namespace_fields };
 	AUTO_JSON json_object *names = NULL;
 
 	selection->table = tables[0];

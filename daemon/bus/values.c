@@ -9,8 +9,8 @@
 const char *value_signature(FieldType type)
 {
 	static const char *const signatures[] = {
-		[FIELD_TEXT] = "s",  [FIELD_STATE] = "s", [FIELD_NUMBER] = "x",
-		[FIELD_BYTES] = "t", [FIELD_FLAG] = "b",  [FIELD_LIST] = "as",
+		[FIELD_TEXT] = "s", [FIELD_STATE] = "s", [FIELD_NUMBER] = "x",       [FIELD_BYTES] = "t",
+		[FIELD_FLAG] = "b", [FIELD_LIST] = "as", [FIELD_RECORDS] = "aa{ss}",
 	};
 
 	return signatures[type];
@@ -26,6 +26,21 @@ static int append_list(sd_bus_message *message, json_object *list)
 	return r < 0 ? r : sd_bus_message_close_container(message);
 }
 
+static int append_records(sd_bus_message *message, json_object *list)
+{
+	int r = sd_bus_message_open_container(message, SD_BUS_TYPE_ARRAY, "a{ss}");
+
+	for (size_t i = 0; r >= 0 && i < json_object_array_length(list); i++) {
+		r = sd_bus_message_open_container(message, SD_BUS_TYPE_ARRAY, "{ss}");
+		json_object_object_foreach(json_object_array_get_idx(list, i), key, value)
+			r = r < 0 ? r
+				  : sd_bus_message_append(message, "{ss}", key,
+							  json_object_get_string(value));
+		r = r < 0 ? r : sd_bus_message_close_container(message);
+	}
+	return r < 0 ? r : sd_bus_message_close_container(message);
+}
+
 /* D-Bus has no null: unknown text is empty, and an unknown number has all bits set. */
 int value_append(sd_bus_message *message, FieldType type, json_object *value)
 {
@@ -36,6 +51,8 @@ int value_append(sd_bus_message *message, FieldType type, json_object *value)
 					     value ? json_object_get_int64(value) : -1);
 	case FIELD_FLAG:
 		return sd_bus_message_append(message, "b", json_object_get_boolean(value));
+	case FIELD_RECORDS:
+		return append_records(message, value);
 	case FIELD_LIST:
 		return append_list(message, value);
 	default:

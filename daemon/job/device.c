@@ -1,66 +1,78 @@
 /* Jobs on a mapping that stays: resize, remap and wait. */
 #include "job/options.h"
 
-/* Returns 1 once the item has the mapping to itself. */
-static int claim_mapping(Item *item, Mapping **mapping)
+enum {
+	PHASE_START,
+	PHASE_ASKING,
+	PHASE_WRITING,
+};
+
+static int begin(Item *item)
 {
-	if (device_text_check(item->subject, &item->error) < 0 ||
-	    !(*mapping = host_find_mapping(&item->job->manager->host, item->subject, &item->error)))
-		return -1;
-
-	item_set_name(item, (*mapping)->spec.name);
-	if (!item_claim(item, &(*mapping)->object))
-		return ITEM_PENDING;
-	if (!(*mapping)->disk.sequence || (*mapping)->object.busy)
-		return error_set(&item->error, ERROR_CONFLICT,
-				 "the driver is still busy with an earlier request for it\nTry again later.");
-
-	error_clear(&(*mapping)->failure);
-	return 1;
-}
-
-static int begin_resize(Item *item)
-{
-	const JobOptions *options = &item->job->options;
 	Mapping *mapping;
-	int r = claim_mapping(item, &mapping);
 
-	if (r <= 0)
-		return r;
-	if (options->size == mapping->disk.size)
-		return ITEM_DONE;
-	if (mapping_check_resize(mapping, options->size, options->force, &item->error) < 0)
+	if (device_text_check(item->subject, &item->error) < 0 ||
+	    !(mapping = host_find_mapping(&item->job->manager->host, item->subject, &item->error)))
 		return -1;
 
-	item->changed = true;
-	mapping->new_size = options->size;
+	item_set_name(item, mapping->spec.name);
+	item->size_before = mapping->disk.size;
+	item_claim(item, &mapping->object);
 	return ITEM_PENDING;
 }
 
-static int begin_remap(Item *item)
+/* Returns 1 once the mapping has nothing left to do. */
+static int await_idle(Item *item)
 {
-	Mapping *mapping;
-	int r = claim_mapping(item, &mapping);
+	Mapping *mapping = (Mapping *)item->object;
 
-	if (r <= 0)
+	if (!mapping->disk.sequence)
+		return error_set(&item->error, ERROR_NOT_FOUND, "it is not attached\nSee 'rnbd-tool list'.");
+	if (mapping->object.busy || mapping->new_size || mapping->remap || mapping->refresh)
+		return ITEM_PENDING;
+	if (item->phase == PHASE_START)
+		error_clear(&mapping->failure);
+	return mapping->failure.code ? item_fail(item, &mapping->failure) : 1;
+}
+
+static int review_resize(Item *item)
+{
+	const JobOptions *options = &item->job->options;
+	Mapping *mapping = (Mapping *)item->object;
+	int r = await_idle(item);
+
+	item->changed = mapping->disk.size != item->size_before;
+	if (r <= 0 || item->phase == PHASE_WRITING)
 		return r;
-	if (mapping->disk.open)
+	if (item->phase == PHASE_START && mapping->session->has_channel) {
+		mapping->refresh = true;
+		item->phase = PHASE_ASKING;
+		return ITEM_PENDING;
+	}
+
+	uint64_t size = options->size ?: mapping->export_size;
+	if (size == mapping->disk.size)
 		return ITEM_DONE;
+	if (mapping_check_resize(mapping, size, options->force, &item->error) < 0)
+		return -1;
+
+	mapping->new_size = size;
+	item->phase = PHASE_WRITING;
+	return ITEM_PENDING;
+}
+
+static int review_remap(Item *item)
+{
+	Mapping *mapping = (Mapping *)item->object;
+	int r = await_idle(item);
+
+	if (r <= 0 || item->phase == PHASE_WRITING || (mapping->disk.open && !mapping->withdrawn_by_server))
+		return r;
 
 	item->changed = true;
 	mapping->remap = true;
+	item->phase = PHASE_WRITING;
 	return ITEM_PENDING;
-}
-
-static int review(Item *item)
-{
-	const Mapping *mapping = (Mapping *)item->object;
-
-	if (!mapping->disk.sequence)
-		return error_set(&item->error, ERROR_NOT_FOUND, "it was unmapped meanwhile");
-	if (mapping->new_size || mapping->remap)
-		return ITEM_PENDING;
-	return mapping->failure.code ? item_fail(item, &mapping->failure) : ITEM_DONE;
 }
 
 static int abandon(Item *item)
@@ -94,13 +106,11 @@ static int begin_wait(Item *item)
 }
 
 const JobType job_resize = {
-	"resize",
-	OPTIONS(OPTION(size, KEY_NUMBER), OPTION(force, KEY_FLAG)),
-	.begin = begin_resize,
-	.review = review,
+	"resize",           OPTIONS(OPTION(size, KEY_NUMBER), OPTION(force, KEY_FLAG)),
+	.begin = begin,     .review = review_resize,
 	.abandon = abandon,
 };
 
-const JobType job_remap = { "remap", NO_OPTIONS, .begin = begin_remap, .review = review, .abandon = abandon };
+const JobType job_remap = { "remap", NO_OPTIONS, .begin = begin, .review = review_remap, .abandon = abandon };
 
 const JobType job_wait = { "wait for", NO_OPTIONS, .harmless = true, .begin = begin_wait };

@@ -46,10 +46,13 @@ static void job_free(Job *job)
 		free(job->items[i]->subject);
 		free(job->items[i]->name);
 		free(job->items[i]->device);
+		free(job->items[i]->outcome);
 		free(job->items[i]);
 	}
 	free(job->items);
 	free(job->options.path);
+	text_list_clear(&job->options.clients);
+	json_object_put(job->result);
 	json_object_put(job->settings);
 	free(job);
 }
@@ -126,6 +129,32 @@ int item_watch(Item *item)
 	return ITEM_PENDING;
 }
 
+void item_enter_phase(Item *item, int phase)
+{
+	item->phase = phase;
+	item->phase_began = clock_now();
+}
+
+static void on_step_done(void *owner, void *subject, const Step *step, const Outcome *outcome)
+{
+	Item *item = subject;
+
+	item->task = NULL;
+	item->outcome = NEW(Outcome);
+	*item->outcome = *outcome;
+	if (item->object)
+		object_touch(item->object);
+	else
+		item_enqueue(item, &item->job->manager->jobs->ready);
+}
+
+int item_run_step(Item *item, const Step *step)
+{
+	free(TAKE(item->outcome, NULL));
+	item->task = workers_submit(item->job->manager->workers, step, on_step_done, NULL, item);
+	return ITEM_PENDING;
+}
+
 static void item_settle(Item *item, int result)
 {
 	Job *job = item->job;
@@ -139,8 +168,9 @@ static void item_settle(Item *item, int result)
 		error_clear(&item->error);
 	}
 
-	if (job->lookup)
-		task_abandon(TAKE(job->lookup, NULL));
+	if (item->task)
+		task_abandon(TAKE(item->task, NULL));
+	free(TAKE(item->outcome, NULL));
 	item_enqueue(item, NULL);
 	release(item);
 	item->done = true;
@@ -197,7 +227,9 @@ static char *item_activity(const Item *item)
 	const Object *object = item->object;
 	char *reason = NULL;
 
-	if (!object && item->job->type->harmless) {
+	if (item->task) {
+		reason = text_format("looking for %s", SHOWN(item->subject));
+	} else if (!object && item->job->type == &job_wait) {
 		const Mapping *mapping = host_find_mapping(host, item->subject, NULL);
 
 		reason = mapping ? mapping_reason(mapping) : text_duplicate("it is not mapped");

@@ -6,6 +6,7 @@
 
 #include "fields/fields.h"
 #include "manager.h"
+#include "plan/step.h"
 
 /* As many devices as the driver can number. */
 #define JOB_ITEMS_MAX 16384
@@ -43,6 +44,7 @@ typedef struct JobOptions {
 	SessionSettings settings;
 	uint64_t size;
 	char *path;
+	TextList clients;
 } JobOptions;
 
 struct Item {
@@ -54,11 +56,18 @@ struct Item {
 	ItemQueue *queue;
 	TAILQ_ENTRY(Item) link;
 
+	/* For those that go through several phases. */
+	int phase;
+	Usec phase_began;
+	struct Task *task;
+	Outcome *outcome; /* Of its own last step; NULL while that runs. */
+	uint64_t size_before;
+
 	/* The result. */
 	bool done;
 	bool changed;
 	char *name;
-	char *device;
+	char *device; /* Or, for an export, what its clients have to run. */
 	Error error;
 };
 
@@ -80,11 +89,8 @@ struct Job {
 	Usec deadline;
 	bool fixed_deadline; /* Else each finished item renews it. */
 
-	/* For the jobs on a session, which go through several phases. */
-	int phase;
-	Usec phase_began;
-	PairList pairs;
-	struct Task *lookup;
+	Contact contact;     /* The server or the paths that it is about. */
+	json_object *result; /* What a question found. */
 
 	TAILQ_ENTRY(Job) link;
 };
@@ -92,6 +98,7 @@ struct Job {
 extern const JobType job_map, job_unmap, job_resize, job_remap, job_wait;
 extern const JobType job_set_session, job_reset_stats, job_reconnect_session, job_disconnect_session;
 extern const JobType job_add_path, job_remove_path, job_reconnect_path, job_disconnect_path;
+extern const JobType job_add_export, job_remove_export, job_rotate_export, job_discover;
 extern const FieldTable job_fields;
 
 Jobs *jobs_new(void);
@@ -116,3 +123,7 @@ bool item_claim(Item *item, Object *object); /* False if it has to wait for its 
 int item_fail(Item *item, const Error *error);
 int item_start_over(Item *item); /* Lets its object go, and begins again. */
 int item_watch(Item *item);      /* Claims nothing, and begins again after every event. */
+
+void item_enter_phase(Item *item, int phase);
+/* Runs a step that changes no object. Then the item is reviewed, or begins again if it has claimed none. */
+int item_run_step(Item *item, const Step *step);

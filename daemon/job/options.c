@@ -41,3 +41,8 @@ int option_read_path(const char *text, void *options, Error *error)
 {
 	return path_text_parse(text, &((JobOptions *)options)->path, error);
 }
+
+int option_read_clients(const char *text, void *options, Error *error)
+{
+	return clients_parse(text, &((JobOptions *)options)->clients, error);
+}

@@ -10,6 +10,7 @@ int option_read_policy(const char *text, void *options, Error *error);
 int option_read_max_reconnects(const char *text, void *options, Error *error);
 int option_read_size(const char *text, void *options, Error *error);
 int option_read_path(const char *text, void *options, Error *error);
+int option_read_clients(const char *text, void *options, Error *error);
 
 #define OPTION(name, shape)                                                                                  \
 	{                                                                                                    \

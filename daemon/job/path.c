@@ -1,14 +1,12 @@
 /* Jobs that connect and cut paths: the one that is named, or else all of a session's. */
 #include "job/session.h"
 #include "plan/plan.h"
-#include "worker/workers.h"
 
 /* How long a server may take over one read, and to reopen the disks. */
 #define SERVER_PATIENCE (3 * SEC)
 
 enum {
 	PHASE_START,
-	PHASE_LOOKING_UP,
 	PHASE_NAMED, /* The job's pairs say which paths are meant. */
 	PHASE_CHECKING,
 	PHASE_CHANGING,
@@ -23,8 +21,8 @@ static bool is_target(const Job *job, const Path *path)
 {
 	bool named = !job->options.path;
 
-	for (size_t i = 0; i < job->pairs.count; i++)
-		named |= pair_matches(&job->pairs.items[i], &path->pair);
+	for (size_t i = 0; i < job->contact.pairs.count; i++)
+		named |= pair_matches(&job->contact.pairs.items[i], &path->pair);
 	return named && path_is_listed(path);
 }
 
@@ -43,17 +41,6 @@ static Census take_census(const Item *item)
 	return census;
 }
 
-static void on_looked_up(void *owner, void *subject, const Step *step, const Outcome *outcome)
-{
-	Item *item = subject;
-
-	item->job->lookup = NULL;
-	item->job->pairs = outcome->pairs;
-	item->error = outcome->error;
-	job_enter_phase(item->job, PHASE_NAMED);
-	object_touch(item->object);
-}
-
 /* Returns 1 once the job's pairs are known. Only a new path needs its route; others are matched as typed. */
 static int name_paths(Item *item, bool new_path)
 {
@@ -61,14 +48,20 @@ static int name_paths(Item *item, bool new_path)
 	Job *job = item->job;
 	Step step;
 
-	if (job->phase >= PHASE_NAMED)
-		return item->error.code ? -1 : 1;
-	if (job->phase == PHASE_LOOKING_UP)
+	if (item->phase >= PHASE_NAMED)
+		return 1;
+	if (item->task)
 		return ITEM_PENDING;
+	if (item->outcome) {
+		job->contact = item->outcome->contact;
+		item_enter_phase(item, PHASE_NAMED);
+		return item->outcome->error.code ? item_fail(item, &item->outcome->error) : 1;
+	}
 
-	if (!job->options.path || (!new_path && pair_parse(job->options.path, &job->pairs.items[0]))) {
-		job->pairs.count = job->options.path != NULL;
-		job_enter_phase(job, PHASE_NAMED);
+	if (!job->options.path ||
+	    (!new_path && pair_parse(job->options.path, &job->contact.pairs.items[0]))) {
+		job->contact.pairs.count = job->options.path != NULL;
+		item_enter_phase(item, PHASE_NAMED);
 		return 1;
 	}
 	if (session->role == ROLE_SERVER)
@@ -76,16 +69,14 @@ static int name_paths(Item *item, bool new_path)
 				 "on a server, a path is named by its addresses\nSee 'rnbd-tool path list'.");
 
 	plan_look_up(session->transport, "", job->options.path, &step);
-	job->lookup = workers_submit(job->manager->workers, &step, on_looked_up, NULL, item);
-	job_enter_phase(job, PHASE_LOOKING_UP);
-	return ITEM_PENDING;
+	return item_run_step(item, &step);
 }
 
 static int check_named(Item *item, const Census *census, bool must_exist)
 {
 	const char *path = item->job->options.path;
 
-	if (path && census->targets > item->job->pairs.count)
+	if (path && census->targets > item->job->contact.pairs.count)
 		return error_set(&item->error, ERROR_INVALID, "%u paths lead to %s\nName one as SOURCE@%s.",
 				 census->targets, path, path);
 	if (census->targets == 0 && must_exist)
@@ -119,7 +110,7 @@ static int start_cut(Item *item, PathGoal goal)
 			path_forget_failure(path);
 			path_set_goal(path, goal);
 		}
-	job_enter_phase(job, PHASE_CHANGING);
+	item_enter_phase(item, PHASE_CHANGING);
 	return 0;
 }
 
@@ -129,7 +120,7 @@ static int review_cut(Item *item, PathGoal goal)
 
 	if (r <= 0)
 		return r;
-	if (item->job->phase == PHASE_NAMED && start_cut(item, goal) < 0)
+	if (item->phase == PHASE_NAMED && start_cut(item, goal) < 0)
 		return -1;
 
 	/* The write may block for 30 s more, but I/O has left the path as soon as it reads disconnected. */
@@ -159,7 +150,7 @@ static int review_remove(Item *item)
 static int abandon_cut(Item *item)
 {
 	PATH_FOREACH(path, (Session *)item->object)
-		if (item->job->phase == PHASE_CHANGING && is_target(item->job, path) && path->connected &&
+		if (item->phase == PHASE_CHANGING && is_target(item->job, path) && path->connected &&
 		    !path->object.busy)
 			path_set_goal(path, PATH_UP);
 	return -1;
@@ -168,7 +159,7 @@ static int abandon_cut(Item *item)
 /* ONLY_ADDED leaves out the paths that the session had before. */
 static int await_connected(Item *item, bool only_added)
 {
-	bool patient = clock_now() - item->job->phase_began < REFUSAL_PATIENCE;
+	bool patient = clock_now() - item->phase_began < REFUSAL_PATIENCE;
 	const Path *failed = NULL;
 
 	if (check_session_present(item) < 0)
@@ -197,16 +188,16 @@ static int start_add(Item *item)
 	Session *session = (Session *)item->object;
 	Job *job = item->job;
 
-	for (size_t i = 0; i < job->pairs.count; i++) {
+	for (size_t i = 0; i < job->contact.pairs.count; i++) {
 		PairList together = session_pairs(session);
 
-		pair_list_add(&together, &job->pairs.items[i]);
-		if (pair_list_is_mixed(&together) && !pair_list_is_mixed(&job->pairs))
+		pair_list_add(&together, &job->contact.pairs.items[i]);
+		if (pair_list_is_mixed(&together) && !pair_list_is_mixed(&job->contact.pairs))
 			return error_set(&item->error, ERROR_INVALID,
 					 "the driver cannot have several kinds of address in one "
 					 "session\nGive one like %s.",
 					 ADDRESS_TEXT(&together.items[0].destination));
-		Path *known = session_find_path(session, &job->pairs.items[i]);
+		Path *known = session_find_path(session, &job->contact.pairs.items[i]);
 		if (pair_list_is_mixed(&together) || (known && known->present))
 			continue;
 		if (session_check_add_path(session, &item->error) < 0)
@@ -219,12 +210,12 @@ static int start_add(Item *item)
 			path_forget_failure(known);
 			path_set_goal(known, PATH_UP);
 		} else {
-			path_new(session, &job->pairs.items[i])->added = true;
+			path_new(session, &job->contact.pairs.items[i])->added = true;
 		}
 		session_touch_all(session);
 		item->changed = true;
 	}
-	job_enter_phase(job, PHASE_CHANGING);
+	item_enter_phase(item, PHASE_CHANGING);
 	return 0;
 }
 
@@ -243,7 +234,7 @@ static int review_add(Item *item)
 	if (r <= 0)
 		return r;
 
-	r = item->job->phase == PHASE_NAMED && start_add(item) < 0 ? -1 : await_connected(item, true);
+	r = item->phase == PHASE_NAMED && start_add(item) < 0 ? -1 : await_connected(item, true);
 	if (r != ITEM_PENDING)
 		abandon_add(item);
 	return r;
@@ -269,7 +260,7 @@ static int start_reconnect(Item *item)
 			path_forget_failure(path);
 			path_set_goal(path, PATH_UP);
 		}
-	job_enter_phase(job, PHASE_CHANGING);
+	item_enter_phase(item, PHASE_CHANGING);
 	return 0;
 }
 
@@ -280,10 +271,10 @@ static int await_check(Item *item)
 	const Job *job = item->job;
 
 	session->check =
-		!job->options.force && session->open_disks > 0 && session->answered_at < job->phase_began;
+		!job->options.force && session->open_disks > 0 && session->answered_at < item->phase_began;
 	if (!session->check)
 		return 1;
-	if (clock_now() - job->phase_began < SERVER_PATIENCE)
+	if (clock_now() - item->phase_began < SERVER_PATIENCE)
 		return ITEM_PENDING;
 
 	session->check = false;
@@ -298,36 +289,36 @@ static int await_check(Item *item)
 static int review_reconnect(Item *item)
 {
 	const Session *session = (Session *)item->object;
-	Job *job = item->job;
 	int r = name_paths(item, false);
 
 	if (r <= 0)
 		return r;
-	if (job->phase == PHASE_NAMED) {
+	if (item->phase == PHASE_NAMED) {
 		Census census = take_census(item);
 
 		if (check_named(item, &census, true) < 0)
 			return -1;
-		job_enter_phase(job, PHASE_CHECKING);
+		item_enter_phase(item, PHASE_CHECKING);
 	}
-	if (job->phase == PHASE_CHECKING && ((r = await_check(item)) <= 0 || (r = start_reconnect(item)) < 0))
+	if (item->phase == PHASE_CHECKING &&
+	    ((r = await_check(item)) <= 0 || (r = start_reconnect(item)) < 0))
 		return r;
-	if (job->phase == PHASE_CHANGING) {
+	if (item->phase == PHASE_CHANGING) {
 		if ((r = await_connected(item, false)) != ITEM_DONE || !item->changed)
 			return r;
-		job_enter_phase(job, PHASE_REOPENING);
+		item_enter_phase(item, PHASE_REOPENING);
 	}
 
 	/* A disk that the server no longer has stays closed, which its mapping's state says. */
 	bool reopened = session->open_disks == session->disks;
-	return reopened || clock_now() - job->phase_began > SERVER_PATIENCE ? ITEM_DONE : ITEM_PENDING;
+	return reopened || clock_now() - item->phase_began > SERVER_PATIENCE ? ITEM_DONE : ITEM_PENDING;
 }
 
 static int abandon_reconnect(Item *item)
 {
 	((Session *)item->object)->check = false;
 	((Session *)item->object)->restarting = false;
-	return item->job->phase == PHASE_REOPENING ? ITEM_DONE : -1;
+	return item->phase == PHASE_REOPENING ? ITEM_DONE : -1;
 }
 
 #define FORCE OPTION(force, KEY_FLAG)

@@ -41,12 +41,6 @@ int check_session_present(Item *item)
 	return 0;
 }
 
-void job_enter_phase(Job *job, int phase)
-{
-	job->phase = phase;
-	job->phase_began = clock_now();
-}
-
 static int prepare_set(Job *job, Error *error)
 {
 	const SessionSettings *settings = &job->options.settings;
@@ -62,7 +56,7 @@ static int review_set(Item *item)
 	Session *session = (Session *)item->object;
 	const SessionSettings *settings = &item->job->options.settings;
 
-	if (item->job->phase == PHASE_START) {
+	if (item->phase == PHASE_START) {
 		if (settings->policy != POLICY_UNSET)
 			session->wanted.policy = settings->policy;
 		if (settings->max_reconnects != MAX_RECONNECTS_UNSET)
@@ -70,7 +64,7 @@ static int review_set(Item *item)
 		item->changed = !session_is_configured(session);
 		error_clear(&session->failure);
 		object_amend(&session->object);
-		job_enter_phase(item->job, PHASE_WRITING);
+		item_enter_phase(item, PHASE_WRITING);
 	}
 	if (session->failure.code)
 		return item_fail(item, &session->failure);
@@ -81,11 +75,11 @@ static int review_reset_stats(Item *item)
 {
 	Session *session = (Session *)item->object;
 
-	if (item->job->phase == PHASE_START) {
+	if (item->phase == PHASE_START) {
 		item->changed = true;
 		session->reset_stats = true;
 		error_clear(&session->failure);
-		job_enter_phase(item->job, PHASE_WRITING);
+		item_enter_phase(item, PHASE_WRITING);
 	}
 	if (session->failure.code)
 		return item_fail(item, &session->failure);

@@ -9,5 +9,3 @@ int begin_on_client_session(Item *item);
 
 /* Fails if the session has gone from the kernel. */
 int check_session_present(Item *item);
-
-void job_enter_phase(Job *job, int phase);

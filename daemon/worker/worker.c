@@ -4,14 +4,14 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <signal.h>
-#include <sys/prctl.h>
+
 #include <sys/socket.h>
 
 #include "base/bus-names.h"
+#include "channel/call.h"
 #include "transport/transport.h"
+#include "worker/child.h"
 
-#define WORKER_SOCKET 3
 #define WORKERS_LOCK RUNTIME_DIRECTORY "/workers"
 #define IDLE_SECONDS 5
 
@@ -37,7 +37,7 @@ static void add_thread(void)
 static bool take_request(StepRequest *request)
 {
 	for (;;) {
-		ssize_t length = recv(WORKER_SOCKET, request, sizeof(*request), 0);
+		ssize_t length = recv(CHILD_SOCKET, request, sizeof(*request), 0);
 		bool quiet = length < 0 && (errno == EAGAIN || errno == EINTR);
 		bool taken = length == sizeof(*request);
 
@@ -49,6 +49,7 @@ static bool take_request(StepRequest *request)
 
 		if (!keep_listening)
 			return taken;
+		calls_hang_up_idle();
 	}
 }
 
@@ -64,7 +65,7 @@ static void *serve(void *unused)
 		pthread_mutex_lock(&lock);
 		idle_threads++;
 		pthread_mutex_unlock(&lock);
-		send(WORKER_SOCKET, &reply, sizeof(reply), MSG_NOSIGNAL);
+		send(CHILD_SOCKET, &reply, sizeof(reply), MSG_NOSIGNAL);
 	}
 
 	pthread_mutex_lock(&lock);
@@ -91,16 +92,12 @@ bool worker_of_earlier_daemon_lives(void)
 	       (below.l_type != F_UNLCK || above.l_type != F_UNLCK);
 }
 
-void worker_main(int socket, pid_t daemon)
+void worker_main(pid_t daemon)
 {
-	/* Keep nothing of the daemon's open: its lock and its sockets must go with it. */
-	dup2(socket, WORKER_SOCKET);
-	closefrom(WORKER_SOCKET + 1);
 	show_presence(daemon);
-	setsockopt(WORKER_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = IDLE_SECONDS },
+	setsockopt(CHILD_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = IDLE_SECONDS },
 		   sizeof(struct timeval));
-	prctl(PR_SET_NAME, "rnbdd-worker");
-	signal(SIGCHLD, SIG_DFL);
+
 	mallopt(M_ARENA_MAX, 1);
 
 	pthread_mutex_lock(&lock);

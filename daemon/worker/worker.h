@@ -17,6 +17,6 @@ typedef struct StepReply {
 } StepReply;
 
 /* Serves requests from the socket until the daemon closes it, finishes those under way, and exits. */
-void worker_main(int socket, pid_t daemon) __attribute__((noreturn));
+void worker_main(pid_t daemon) __attribute__((noreturn));
 
 bool worker_of_earlier_daemon_lives(void);

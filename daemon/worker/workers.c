@@ -1,11 +1,12 @@
 #include "worker/workers.h"
 
 #include <errno.h>
-#include <signal.h>
+
 #include <string.h>
 #include <sys/socket.h>
 
 #include "log.h"
+#include "worker/child.h"
 #include "worker/worker.h"
 
 #define RESPAWN_PAUSE (100 * MSEC)
@@ -61,7 +62,7 @@ static void respawn_soon(Workers *workers)
 
 static void on_worker_ended(Workers *workers, sd_event_source *socket)
 {
-	Outcome unknown = { .transient = true };
+	Outcome unknown = { .transient = true, .list = "" };
 
 	if (socket == workers->socket) {
 		log_message(LOG_WARNING, "The worker process ended; starting another.");
@@ -105,22 +106,9 @@ static int on_socket(sd_event_source *source, int fd, uint32_t events, void *con
 
 static int spawn(Workers *workers, Error *error)
 {
-	int pair[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-		return error_set(error, ERROR_FAILED, "cannot start the worker process: %m");
-
-	AUTO_CLOSE int ours = pair[0], theirs = pair[1];
-	pid_t daemon = getpid(), pid = fork();
-	if (pid == 0)
-		worker_main(theirs, daemon);
-
-	int r = pid < 0 ? -errno
-			: sd_event_add_io(workers->event, &workers->socket, ours, EPOLLIN, on_socket,
-					  workers);
-	if (r < 0)
-		return error_set(error, ERROR_FAILED, "cannot start the worker process: %s", strerror(-r));
-	sd_event_source_set_io_fd_own(workers->socket, TAKE(ours, -1) >= 0);
+	if (child_spawn(workers->event, "rnbdd-worker", worker_main, on_socket, workers, &workers->socket,
+			error) < 0)
+		return -1;
 	send_requests(workers);
 	return 0;
 }
@@ -143,9 +131,6 @@ int workers_new(sd_event *event, Workers **result, Error *error)
 	workers->event = event;
 	TAILQ_INIT(&workers->unsent);
 	TAILQ_INIT(&workers->running);
-
-	/* The socket tells of a worker's end, so there is nothing to wait for. */
-	signal(SIGCHLD, SIG_IGN);
 
 	int r = sd_event_add_time(event, &workers->respawn, CLOCK_MONOTONIC, FOREVER, MSEC, on_respawn,
 				  workers);

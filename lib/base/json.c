@@ -102,3 +102,8 @@ bool json_get_flag(json_object *object, const char *key)
 {
 	return json_object_get_boolean(json_object_object_get(object, key));
 }
+
+size_t json_list_length(json_object *list)
+{
+	return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
+}

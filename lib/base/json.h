@@ -40,3 +40,4 @@ void json_add(json_object *object, const char *key, json_object *value);
 const char *json_get_text(json_object *object, const char *key);
 int64_t json_get_number(json_object *object, const char *key);
 bool json_get_flag(json_object *object, const char *key);
+size_t json_list_length(json_object *list); /* 0 unless it is an array. */

@@ -188,6 +188,18 @@ void text_list_add(TextList *list, const char *text)
 	list->items[list->count++] = text_duplicate(text);
 }
 
+void text_list_remove(TextList *list, const char *text)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		if (text_equal(list->items[i], text))
+			free(list->items[i]);
+		else
+			list->items[kept++] = list->items[i];
+	list->count = kept;
+}
+
 bool text_list_contains(const TextList *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -11,6 +11,7 @@ typedef enum FieldType {
 	FIELD_BYTES,
 	FIELD_FLAG,
 	FIELD_LIST,
+	FIELD_RECORDS,  /* A list of objects of text. A table shows the first and last value of each. */
 	FIELD_FRACTION, /* A column only: the fields NAME_up and NAME_total as "1/2". */
 } FieldType;
 
@@ -31,7 +32,8 @@ typedef struct FieldTable {
 
 #define FIELD_FOREACH(field, table) for (const Field *(field) = (table)->fields; (field)->name; (field)++)
 
-extern const FieldTable mapping_fields, session_fields, path_fields;
+extern const FieldTable mapping_fields, session_fields, path_fields, export_fields, namespace_fields,
+	offer_fields;
 
 json_object *fields_to_json(const FieldTable *table, const void *object, bool with_counters);
 

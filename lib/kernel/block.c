@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 
 #include "base/file.h"
 
@@ -36,12 +38,12 @@ int block_open_directory(const Disk *disk)
 
 void block_list_devices(const char *disk_name, TextList *names)
 {
-	AUTO_FREE char *path = text_format("/sys/block/%s", disk_name);
+	AUTO_FREE char *path = text_format("/sys/class/block/%s", disk_name);
 	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, path);
 
 	text_list_add(names, disk_name);
 	for (const char *name; (name = directory_next(listing));)
-		if (text_is_number(text_after(text_after(name, disk_name) ?: "", "p")))
+		if (text_after(name, disk_name))
 			text_list_add(names, name);
 }
 
@@ -61,4 +63,29 @@ int block_read_uncached(const Disk *disk, uint64_t offset)
 	if (length < 0)
 		return -errno;
 	return (uint64_t)length == disk->block_size ? 0 : -ENOSPC;
+}
+
+int block_open_number(dev_t device)
+{
+	return directory_open(AT_FDCWD, "/sys/dev/block/%u:%u", major(device), minor(device));
+}
+
+int block_device_name(int directory, char name[static DISK_NAME_SIZE])
+{
+	AUTO_FREE char *link = text_format("/proc/self/fd/%d", directory);
+	char path[PATH_MAX] = "";
+
+	if (readlink(link, path, sizeof(path) - 1) < 0)
+		return -errno;
+	text_copy(name, DISK_NAME_SIZE, basename(path));
+	return 0;
+}
+
+char *block_node(const char *name)
+{
+	char *node = text_format("/dev/%s", name);
+
+	for (char *mark = node; (mark = strchr(mark, '!'));)
+		*mark = '/';
+	return node;
 }

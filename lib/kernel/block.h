@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/observation.h"
+#include <sys/types.h>
 
 /* Fills all of DISK but `open`, from its directory in sysfs. */
 int block_read(int directory, const char *name, Disk *disk);
@@ -14,3 +15,8 @@ void block_list_devices(const char *disk_name, TextList *names);
 
 /* Reads the block at OFFSET from the disk itself, past any cache. Blocks for as long as the disk does. */
 int block_read_uncached(const Disk *disk, uint64_t offset);
+
+/* A disk's or partition's directory in sysfs, its name from that, and its node from its name. */
+int block_open_number(dev_t device);
+int block_device_name(int directory, char name[static DISK_NAME_SIZE]);
+char *block_node(const char *name);

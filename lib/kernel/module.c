@@ -20,7 +20,7 @@ static bool is_loaded(const char *name)
 	return FILE_READ(-1, path, state) == 0 && text_equal(state, "live");
 }
 
-int module_load(const char *name, const char *option, Error *error)
+int module_load_with(const char *name, const char *parameters, const char *option, Error *error)
 {
 	if (is_loaded(name))
 		return 0;
@@ -32,7 +32,7 @@ int module_load(const char *name, const char *option, Error *error)
 	kmod_set_log_priority(context, 0);
 	int r = kmod_module_new_from_name(context, name, &module);
 	if (r == 0)
-		r = kmod_module_probe_insert_module(module, 0, NULL, NULL, NULL, NULL);
+		r = kmod_module_probe_insert_module(module, 0, parameters, NULL, NULL, NULL);
 	if (r == 0)
 		return 0;
 
@@ -46,4 +46,9 @@ int module_load(const char *name, const char *option, Error *error)
 		error, ERROR_UNSUPPORTED,
 		"the driver's module %s does not load: %s\nRun 'modprobe %s' and see the kernel log.", name,
 		r < 0 ? strerror(-r) : "its install command in modprobe.d failed", name);
+}
+
+int module_load(const char *name, const char *option, Error *error)
+{
+	return module_load_with(name, NULL, option, error);
 }

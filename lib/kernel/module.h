@@ -4,3 +4,4 @@
 
 /* Does nothing if the module is there. OPTION is the kernel's build option that provides it. */
 int module_load(const char *name, const char *option, Error *error);
+int module_load_with(const char *name, const char *parameters, const char *option, Error *error);

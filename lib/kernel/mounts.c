@@ -35,6 +35,6 @@ void mounts_visit(const char *mountinfo, MountVisitor visit, void *context)
 		char disk_name[DISK_NAME_SIZE];
 
 		if (device && blkid_devno_to_wholedisk(device, disk_name, sizeof(disk_name), NULL) == 0)
-			visit(disk_name, mnt_fs_get_target(mount), context);
+			visit(disk_name, device, mnt_fs_get_target(mount), context);
 	}
 }

@@ -53,7 +53,7 @@ static bool advance(Probe *probe, enum rdma_cm_event_type event, int status)
 	}
 }
 
-static void await_answers(struct rdma_event_channel *channel, size_t running)
+static void await_answers(struct rdma_event_channel *channel, size_t running, Usec patience)
 {
 	Usec started = clock_now(), deadline = started + WAIT_FOR_FIRST;
 	struct pollfd readable = { .fd = channel->fd, .events = POLLIN };
@@ -69,15 +69,19 @@ static void await_answers(struct rdma_event_channel *channel, size_t running)
 		Probe *probe = event->id->context;
 		running -= !advance(probe, event->event, event->status);
 		rdma_ack_cm_event(event);
-		if (*probe->reach == REACH_LISTENING)
-			deadline = started + WAIT_FOR_REST;
+		if (*probe->reach >= REACH_NOT_LISTENING)
+			deadline = started + patience;
 	}
 }
 
-int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error *error)
+int probe_first(PairList *pairs, int port, Usec patience, Reach reach[static PATHS_MAX], size_t *best,
+		Error *error)
 {
 	Probe probes[PATHS_MAX] = { 0 };
-	size_t running = 0, best = 0;
+	size_t running = 0;
+
+	*best = 0;
+	reach[0] = REACH_NO_ROUTE;
 
 	if (pairs->count == 0)
 		return error_set(error, ERROR_UNREACHABLE,
@@ -93,16 +97,21 @@ int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error 
 		probes[i].reach = &reach[i];
 		running += start(&probes[i], channel, &pairs->items[i], port ?: ANY_PORT);
 	}
-	await_answers(channel, running);
+	await_answers(channel, running, patience);
 
 	for (size_t i = 0; i < pairs->count; i++) {
 		if (probes[i].id)
 			rdma_destroy_id(probes[i].id);
 		if (port == 0 && reach[i] == REACH_NOT_LISTENING)
 			reach[i] = REACH_LISTENING;
-		if (reach[i] > reach[best])
-			best = i;
+		if (reach[i] > reach[*best])
+			*best = i;
 	}
 	rdma_destroy_event_channel(channel);
-	return reach_error(reach[best], &pairs->items[best], port, error);
+	return reach_error(reach[*best], &pairs->items[*best], port, error);
+}
+
+int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error *error)
+{
+	return probe_first(pairs, port, WAIT_FOR_REST, reach, &(size_t){ 0 }, error);
 }

@@ -9,3 +9,7 @@
  * at all counts as one.
  */
 int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error *error);
+
+/* The same, but once any answers, waits only until PATIENCE after the start. BEST is the most telling. */
+int probe_first(PairList *pairs, int port, Usec patience, Reach reach[static PATHS_MAX], size_t *best,
+		Error *error);

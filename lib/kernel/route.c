@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <netdb.h>
 #include <rdma/rdma_cma.h>
 #include <string.h>
@@ -14,13 +16,9 @@
 #define DISCARD_PORT 9
 
 DEFINE_CLEANUP(struct addrinfo *, freeaddrinfo)
+DEFINE_CLEANUP(struct ifaddrs *, freeifaddrs)
 DEFINE_CLEANUP(struct rdma_cm_id *, rdma_destroy_id)
 DEFINE_CLEANUP(struct rdma_event_channel *, rdma_destroy_event_channel)
-
-typedef struct AddressList {
-	Address items[PATHS_MAX];
-	size_t count;
-} AddressList;
 
 int rdma_require(Error *error)
 {
@@ -79,7 +77,7 @@ Reach route_complete(AddressPair *pair)
 	return REACH_SILENT;
 }
 
-static int resolve(const char *name, AddressList *addresses, Error *error)
+int route_resolve(const char *name, AddressList *addresses, Error *error)
 {
 	CLEANUP(freeaddrinfo_pointer) struct addrinfo *results = NULL;
 	const struct addrinfo hints = { .ai_socktype = SOCK_DGRAM };
@@ -102,14 +100,6 @@ static int resolve(const char *name, AddressList *addresses, Error *error)
 	return 0;
 }
 
-static bool contains(const AddressList *addresses, const Address *address)
-{
-	for (size_t i = 0; i < addresses->count; i++)
-		if (address_equal(&addresses->items[i], address))
-			return true;
-	return false;
-}
-
 static int check_scope(const AddressPair *pair, Error *error)
 {
 	const char *text = ADDRESS_TEXT(&pair->destination);
@@ -130,7 +120,7 @@ static int add_routable(const AddressList *sources, const char *name, PairList *
 	AddressPair nearest = { 0 };
 	Reach furthest = REACH_NO_ROUTE;
 
-	if (resolve(name, &destinations, error) < 0)
+	if (route_resolve(name, &destinations, error) < 0)
 		return -1;
 
 	for (size_t i = 0; i < destinations.count; i++) {
@@ -139,7 +129,8 @@ static int add_routable(const AddressList *sources, const char *name, PairList *
 		if (sources->count == 1)
 			pair.source = sources->items[0];
 		Reach reach = route_complete(&pair);
-		if (reach == REACH_SILENT && sources->count > 0 && !contains(sources, &pair.source))
+		if (reach == REACH_SILENT && sources->count > 0 &&
+		    !address_list_contains(sources, &pair.source))
 			reach = REACH_NO_ROUTE;
 		if (reach == REACH_SILENT)
 			pair_list_add(pairs, &pair);
@@ -169,7 +160,32 @@ int route_find_path(const char *text, PairList *pairs, Error *error)
 		pair_list_add(pairs, &pair);
 		return check_scope(&pair, error);
 	}
-	if (source && resolve(source, &sources, error) < 0)
+	if (source && route_resolve(source, &sources, error) < 0)
 		return -1;
 	return add_routable(&sources, at ? at + 1 : text, pairs, error);
+}
+
+void route_list_endpoints(EndpointList *endpoints)
+{
+	CLEANUP(freeifaddrs_pointer) struct ifaddrs *all = NULL;
+
+	endpoints->count = 0;
+	getifaddrs(&all);
+	for (const struct ifaddrs *entry = all; entry && endpoints->count < PATHS_MAX;
+	     entry = entry->ifa_next) {
+		Endpoint endpoint = { 0 };
+		Address *address = &endpoint.subnet.address, mask;
+
+		if (!entry->ifa_addr || !entry->ifa_netmask || (entry->ifa_flags & IFF_LOOPBACK))
+			continue;
+		address_from_socket(entry->ifa_addr, address);
+		if (!address->kind || address_is_link_local(address) || !has_rdma_device(address))
+			continue;
+
+		address_from_socket(entry->ifa_netmask, &mask);
+		for (size_t i = 0; i < sizeof(mask.bytes); i++)
+			endpoint.subnet.prefix += __builtin_popcount(mask.bytes[i]);
+		endpoint.link = if_nametoindex(entry->ifa_name);
+		endpoints->items[endpoints->count++] = endpoint;
+	}
 }

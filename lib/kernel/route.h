@@ -14,3 +14,8 @@ int route_find_server(const char *server, PairList *pairs, Error *error);
 
 /* The pairs for one [SOURCE@]DESTINATION. One that is spelled out is kept even if it has no route now. */
 int route_find_path(const char *text, PairList *pairs, Error *error);
+
+int route_resolve(const char *name, AddressList *addresses, Error *error);
+
+/* This host's addresses that an RDMA device serves. */
+void route_list_endpoints(EndpointList *endpoints);

@@ -1,10 +1,13 @@
 #include "kernel/usage.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
+#include "export/gate.h"
 #include "kernel/block.h"
 #include "kernel/mounts.h"
 
@@ -19,11 +22,15 @@ typedef struct MountSearch {
 	char *target;
 } MountSearch;
 
-static void match_mount(const char *disk_name, const char *target, void *context)
+static void match_mount(const char *disk_name, dev_t device, const char *target, void *context)
 {
 	MountSearch *search = context;
+	AUTO_CLOSE int directory = block_open_number(device);
+	char name[DISK_NAME_SIZE] = "";
 
-	if (!search->target && text_equal(disk_name, search->disk_name))
+	block_device_name(directory, name);
+	if (!search->target &&
+	    (text_equal(disk_name, search->disk_name) || text_equal(name, search->disk_name)))
 		search->target = text_escape(target);
 }
 
@@ -35,9 +42,10 @@ static char *find_mount(const char *mountinfo, const char *disk_name)
 	return search.target;
 }
 
+/* DEVICES are the kernel's names, or else the one path of a file. */
 static bool is_node_of(const TextList *devices, const char *path)
 {
-	return text_after(path, "/dev/") && text_list_contains(devices, text_after(path, "/dev/"));
+	return *path == '/' && text_list_contains(devices, text_after(path, "/dev/") ?: path);
 }
 
 static bool find_holder(const TextList *devices, Error *error)
@@ -59,13 +67,13 @@ static bool find_holder(const TextList *devices, Error *error)
 	return false;
 }
 
-static bool find_loop(const TextList *devices, Error *error)
+static bool find_loop(const TextList *devices, bool with_gates, Error *error)
 {
 	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, "/sys/block");
 	char backing[PATH_MAX];
 
 	for (const char *name; (name = directory_next(listing));) {
-		if (!text_after(name, "loop"))
+		if (!text_after(name, "loop") || (!with_gates && is_gate_device(name)))
 			continue;
 		AUTO_FREE char *path = text_format("%s/loop/backing_file", name);
 		if (FILE_READ(dirfd(listing), path, backing) == 0 && is_node_of(devices, backing)) {
@@ -101,14 +109,16 @@ static void read_link(int directory, const char *name, char target[static PATH_M
 }
 
 /* By the links' text: a stat() would hang on any file of a dead network file system. */
-static bool has_open(int process, const TextList *devices)
+static bool has_open(int process, const TextList *devices, mode_t mode)
 {
 	AUTO_CLOSEDIR DIR *listing = directory_list(process, "fd");
 	char target[PATH_MAX];
+	struct stat link;
 
 	for (const char *name; (name = directory_next(listing));) {
 		read_link(dirfd(listing), name, target);
-		if (is_node_of(devices, target))
+		if (is_node_of(devices, target) &&
+		    fstatat(dirfd(listing), name, &link, AT_SYMLINK_NOFOLLOW) == 0 && (link.st_mode & mode))
 			return true;
 	}
 	return false;
@@ -135,7 +145,8 @@ static Usec explain_process(const TextList *devices, Error *error)
 	Usec patience = PROCESS_PATIENCE;
 
 	error_set(error, ERROR_IN_USE,
-		  "it is open in the kernel, or was unmounted lazily with files still open\nEnd that use "
+		  "it is open in the kernel, perhaps as part of a larger disk, or was unmounted lazily\nEnd "
+		  "that use "
 		  "first" OR_FORCE);
 
 	for (const char *pid; (pid = directory_next(listing));) {
@@ -152,7 +163,7 @@ static Usec explain_process(const TextList *devices, Error *error)
 				  target, pid, SHOWN(command));
 			return PROCESS_PATIENCE;
 		}
-		if (!has_open(process, devices))
+		if (!has_open(process, devices, S_IRWXU))
 			continue;
 
 		error_set(error, ERROR_IN_USE,
@@ -177,7 +188,61 @@ Usec usage_explain(const char *disk_name, Error *error)
 	}
 
 	block_list_devices(disk_name, &devices);
-	if (find_holder(&devices, error) || find_swap(&devices, error) || find_loop(&devices, error))
+	if (find_holder(&devices, error) || find_swap(&devices, error) || find_loop(&devices, true, error))
 		return 0;
 	return explain_process(&devices, error);
+}
+
+static bool find_writer(const TextList *devices, Error *error)
+{
+	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, "/proc");
+	char command[64];
+
+	for (const char *pid; (pid = directory_next(listing));) {
+		AUTO_CLOSE int process = text_is_number(pid) && strtol(pid, NULL, 10) != getpid()
+						 ? directory_open(dirfd(listing), "%s", pid)
+						 : -1;
+
+		if (process >= 0 && has_open(process, devices, S_IWUSR) &&
+		    FILE_READ(process, "comm", command) == 0) {
+			error_set(error, ERROR_IN_USE, "it is open for writing in process %s (%s)", pid,
+				  SHOWN(command));
+			return true;
+		}
+	}
+	return false;
+}
+
+static int check_disk(const Found *found, TextList *devices, Error *error)
+{
+	AUTO_CLOSE int directory = block_open_number(found->device),
+		       claim = found_open(found, O_RDONLY | O_EXCL);
+	char name[DISK_NAME_SIZE] = "";
+	uint64_t read_only = false;
+
+	block_device_name(directory, name);
+	block_list_devices(name, devices);
+	if (file_read_numbers(directory, "ro", &read_only, 1) > 0 && read_only)
+		return error_set(error, ERROR_DENIED, "it is read-only");
+	if (claim != -EBUSY)
+		return 0;
+	usage_explain(name, error);
+	return -1;
+}
+
+int usage_check_writable(const Found *found, Error *error)
+{
+	CLEANUP(text_list_clear) TextList devices = { 0 };
+	AUTO_FREE char *link = text_format("/proc/self/fd/%d", found->fd);
+	char path[PATH_MAX];
+
+	if (found->device && check_disk(found, &devices, error) < 0)
+		return -1;
+	if (!found->device) {
+		read_link(AT_FDCWD, link, path);
+		text_list_add(&devices, text_after(path, "/dev/") ?: path);
+	}
+	return find_swap(&devices, error) || find_loop(&devices, false, error) || find_writer(&devices, error)
+		       ? -1
+		       : 0;
 }

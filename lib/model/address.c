@@ -129,6 +129,44 @@ struct sockaddr_storage address_to_socket(const Address *address, uint16_t port)
 	return result.any;
 }
 
+bool address_list_contains(const AddressList *list, const Address *address)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (address_equal(&list->items[i], address))
+			return true;
+	return false;
+}
+
+bool subnet_parse(const char *text, Subnet *subnet)
+{
+	const char *slash = strchr(text, '/');
+	AUTO_FREE char *address = must(strndup(text, strcspn(text, "/")));
+
+	if (!address_parse(address, &subnet->address) || (slash && !text_is_number(slash + 1)))
+		return false;
+
+	unsigned long bits = subnet->address.kind == ADDRESS_IPV4 ? 32 : 128;
+	unsigned long prefix = slash ? strtoul(slash + 1, NULL, 10) : bits;
+	subnet->prefix = prefix;
+	return prefix <= bits;
+}
+
+Address subnet_first(const Subnet *subnet)
+{
+	Address first = subnet->address;
+
+	for (size_t bit = subnet->prefix; bit < 8 * sizeof(first.bytes); bit++)
+		first.bytes[bit / 8] &= ~(0x80U >> bit % 8);
+	return first;
+}
+
+bool subnet_contains(const Subnet *subnet, const Address *address)
+{
+	Address first = subnet_first(subnet), other = subnet_first(&(Subnet){ *address, subnet->prefix });
+
+	return address_equal(&first, &other);
+}
+
 bool pair_parse(const char *text, AddressPair *pair)
 {
 	const char *at = strchr(text, '@');

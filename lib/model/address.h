@@ -33,6 +33,27 @@ typedef struct PairList {
 	size_t count;
 } PairList;
 
+typedef struct AddressList {
+	Address items[PATHS_MAX];
+	size_t count;
+} AddressList;
+
+typedef struct Subnet {
+	Address address;
+	unsigned prefix;
+} Subnet;
+
+/* An address at which a server can be reached over RDMA. */
+typedef struct Endpoint {
+	Subnet subnet;
+	unsigned link;
+} Endpoint;
+
+typedef struct EndpointList {
+	Endpoint items[PATHS_MAX];
+	size_t count;
+} EndpointList;
+
 /* Both live until the end of the block. */
 #define ADDRESS_TEXT_SIZE 72
 #define ADDRESS_TEXT(address) address_format((char[ADDRESS_TEXT_SIZE]){ 0 }, address)
@@ -44,6 +65,13 @@ bool address_equal(const Address *a, const Address *b);
 bool address_is_link_local(const Address *address);
 void address_from_socket(const struct sockaddr *socket_address, Address *address);
 struct sockaddr_storage address_to_socket(const Address *address, uint16_t port);
+
+bool address_list_contains(const AddressList *list, const Address *address);
+
+/* ADDRESS/PREFIX, or an address alone. */
+bool subnet_parse(const char *text, Subnet *subnet);
+Address subnet_first(const Subnet *subnet);
+bool subnet_contains(const Subnet *subnet, const Address *address);
 
 /* [SOURCE@]DESTINATION, with addresses only. */
 bool pair_parse(const char *text, AddressPair *pair);

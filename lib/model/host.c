@@ -1,5 +1,6 @@
 #include "model/host.h"
 
+#include "export/export.h"
 #include "model/mapping.h"
 #include "model/session.h"
 
@@ -8,6 +9,10 @@ void host_init(Host *host)
 	*host = (Host){ 0 };
 	TAILQ_INIT(&host->changed);
 	TAILQ_INIT(&host->all);
+	TAILQ_INIT(&host->queued);
+
+	/* Above any that an earlier daemon gave out. */
+	host->generation = host->sweeping_generation = (uint64_t)time(NULL) * SEC;
 }
 
 static void free_all(Host *host, ObjectKind kind)
@@ -30,6 +35,13 @@ void host_clear(Host *host)
 	free_all(host, OBJECT_MAPPING);
 	free_all(host, OBJECT_PATH);
 	free_all(host, OBJECT_SESSION);
+	INDEX_FOREACH_REVERSE(Export, export, &host->exports)
+		export_free(export);
+	INDEX_FOREACH_REVERSE(Namespace, namespace, &host->namespaces)
+		namespace_free(namespace);
+	index_clear(&host->exports);
+	index_clear(&host->namespaces);
+	index_clear(&host->gates);
 	index_clear(&host->mappings);
 	index_clear(&host->disks);
 	for (Role role = ROLE_CLIENT; role < ROLE_COUNT; role++)
@@ -97,6 +109,8 @@ void object_clear(Object *object)
 {
 	if (object->changed)
 		TAILQ_REMOVE(&object->host->changed, object, changed_link);
+	if (object->queued)
+		TAILQ_REMOVE(&object->host->queued, object, queued_link);
 	TAILQ_REMOVE(&object->host->all, object, all_link);
 }
 

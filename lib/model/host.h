@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <sys/queue.h>
 
+#include "base/clock.h"
 #include "base/index.h"
 #include "model/spec.h"
 
@@ -16,8 +17,11 @@ typedef enum ObjectKind {
 	OBJECT_MAPPING,
 	OBJECT_SESSION,
 	OBJECT_PATH,
+	OBJECT_EXPORT,
+	OBJECT_NAMESPACE,
 	OBJECT_JOB,
 	OBJECT_KIND_COUNT,
+	OBJECT_WATCH = OBJECT_KIND_COUNT, /* Part of a session, and never published. */
 } ObjectKind;
 
 /* The first member of everything that is reconciled and published. */
@@ -31,6 +35,8 @@ typedef struct Object {
 	struct Item *item; /* The part of a job that is changing it. */
 	struct Publication *publication;
 	bool changed;
+	bool queued; /* It waits for others' steps to end. */
+	TAILQ_ENTRY(Object) queued_link;
 	TAILQ_ENTRY(Object) changed_link;
 	TAILQ_ENTRY(Object) all_link;
 } Object;
@@ -42,10 +48,20 @@ struct Host {
 	TAILQ_HEAD(, Object) changed;
 	TAILQ_HEAD(ObjectList, Object) all;
 	uint64_t last_id;
+
+	Index exports;    /* By name. */
+	Index namespaces; /* By client. */
+	Index gates;      /* Grants by their gate's kernel name. */
+	unsigned gates_made;
+	unsigned server_steps; /* Running for exports and namespaces. */
+	TAILQ_HEAD(, Object) queued;
+	uint64_t generation;          /* Rises with each change that clients should hear of. */
+	uint64_t sweeping_generation; /* Of the last that may concern any export. */
+	Usec fenced_at;
 };
 
 void host_init(Host *host);
-void host_clear(Host *host); /* Frees all mappings and sessions. */
+void host_clear(Host *host); /* Frees all but jobs. */
 
 /* Takes the next object off the queue of changes; NULL when all is settled. */
 Object *host_next_changed(Host *host);

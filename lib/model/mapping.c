@@ -117,9 +117,8 @@ void mapping_disown(Mapping *mapping)
 	Disk disk = mapping->disk;
 
 	mapping_lose_disk(mapping);
-	mapping_set_disk(mapping_new_unmanaged(mapping->session, disk.name, mapping->spec.remote,
-					       mapping->spec.access),
-			 &disk);
+	mapping_set_disk(
+		mapping_new_unmanaged(mapping->session, disk.name, mapping->spec.remote, disk.access), &disk);
 }
 
 void mapping_withdraw(Mapping *mapping)
@@ -147,13 +146,20 @@ bool mapping_is_gone(const Mapping *mapping)
 	       !mapping->inherited && link_is_settled(&mapping->link);
 }
 
+Access mapping_access(const Mapping *mapping)
+{
+	if (mapping->disk.sequence)
+		return mapping->disk.access;
+	return mapping->spec.access == ACCESS_DEFAULT ? ACCESS_RW : mapping->spec.access;
+}
+
 MappingState mapping_state(const Mapping *mapping)
 {
 	if (!mapping->disk.sequence)
 		return mapping->goal == MAPPING_ATTACHED ? STATE_CONNECTING : STATE_UNMAPPED;
 
 	PathCount paths = session_count_paths(mapping->session);
-	if (!mapping->disk.open || paths.up == 0)
+	if (!mapping->disk.open || paths.up == 0 || mapping->withdrawn_by_server)
 		return STATE_FAILED;
 	return paths.up < paths.total ? STATE_DEGRADED : STATE_READY;
 }
@@ -184,6 +190,8 @@ char *mapping_reason(const Mapping *mapping)
 	case STATE_UNMAPPED:
 		return text_duplicate("waiting for the server to close it");
 	case STATE_FAILED:
+		if (mapping->withdrawn_by_server)
+			return text_duplicate("the server has withdrawn the export from this host; unmap it");
 		if (session_count_paths(session).up == 0)
 			return text_duplicate("no path to the server is connected");
 		return text_duplicate("the server has not reopened it; try 'rnbd-tool remap'");
@@ -220,6 +228,11 @@ int mapping_check_resize(const Mapping *mapping, uint64_t size, bool force, Erro
 				 "%" PRIu64
 				 " bytes is not a whole number of blocks\nUse a multiple of %" PRIu64 ".",
 				 size, disk->block_size);
+
+	if (mapping->export_size && size > mapping->export_size)
+		return error_set(error, ERROR_UNSAFE,
+				 "the export is smaller than %s: it has %s\nGrow it on the server first.",
+				 SIZE_TEXT(size), SIZE_TEXT(mapping->export_size));
 
 	/* The driver takes any size, even one that cuts off a mounted file system. */
 	if (size < disk->size && !force)

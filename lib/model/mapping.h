@@ -43,11 +43,14 @@ struct Mapping {
 	bool remap;
 	bool inherited;    /* Withdrawn under an earlier daemon, whose worker may yet attach it. */
 	uint64_t new_size; /* 0 unless a resize is wanted. */
+	bool refresh;      /* Ask the server's rnbdd about it. */
 
 	/* Observed. */
 	Session *session;  /* NULL until the server has been looked up. */
 	uint64_t sequence; /* Of the one disk that it has or had. */
 	Disk disk;
+	uint64_t export_size; /* As the server last told; 0 if it never did. */
+	bool withdrawn_by_server;
 	TextList mountpoints;
 	Link link;
 	Error failure; /* Of the last request. */
@@ -80,6 +83,7 @@ bool link_is_settled(const Link *link);
 
 bool mapping_is_gone(const Mapping *mapping); /* Nothing is left of it, or will be. */
 MappingState mapping_state(const Mapping *mapping);
+Access mapping_access(const Mapping *mapping);
 char *mapping_reason(const Mapping *mapping); /* NULL when it is ready. */
 char *mapping_device(const Mapping *mapping); /* NULL while there is none. */
 

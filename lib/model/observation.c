@@ -12,9 +12,11 @@ static Mapping *find_claimant(Session *session, const DiskReport *report)
 	/* A mapping that had a disk takes no other: someone replaced it, and it may hold other data. */
 	if (mapping->sequence)
 		return mapping->sequence == report->disk.sequence ? mapping : NULL;
-	return mapping->spec.access == report->access && mapping->spec.poll_queues == report->poll_queues
-		       ? mapping
-		       : NULL;
+	Access wanted = mapping->spec.access, access = report->disk.access;
+	bool fits = wanted == ACCESS_DEFAULT
+			    ? access == ACCESS_RW || (access == ACCESS_RO && session->has_channel)
+			    : access == wanted;
+	return fits && mapping->spec.poll_queues == report->poll_queues ? mapping : NULL;
 }
 
 Mapping *host_observe_disk(Host *host, const DiskReport *report)
@@ -33,7 +35,7 @@ Mapping *host_observe_disk(Host *host, const DiskReport *report)
 		session->poll_queues = report->poll_queues;
 		mapping = find_claimant(session, report)
 				  ?: mapping_new_unmanaged(session, report->disk.name, report->remote,
-							   report->access);
+							   report->disk.access);
 	}
 	mapping_set_disk(mapping, &report->disk);
 	return mapping;
@@ -107,6 +109,7 @@ static void disown(Session *session)
 	session_fail_pending(session, &error);
 	free(TAKE(session->server, NULL));
 	session->port = 0;
+	session->has_channel = false;
 	session->wanted = SESSION_SETTINGS_UNSET;
 }
 

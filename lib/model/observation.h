@@ -11,7 +11,9 @@ typedef struct Disk {
 	uint64_t sequence; /* The kernel's diskseq: unlike the name, never reused. 0 for no disk. */
 	uint64_t size;
 	uint64_t block_size;
-	bool open; /* The server has it open for us. */
+	Access access;
+	Secret token; /* Of its export; empty on a bare server. */
+	bool open;    /* The server has it open for us. */
 } Disk;
 
 typedef struct DiskReport {
@@ -19,7 +21,6 @@ typedef struct DiskReport {
 	TransportId transport;
 	char session[SESSION_NAME_MAX + 2];
 	char remote[REMOTE_MAX + 2];
-	Access access;
 	int poll_queues;
 } DiskReport;
 

@@ -1,6 +1,7 @@
 #include "model/record.h"
 
 #include "base/parse.h"
+#include "export/record.h"
 
 #define RECORD_VERSION 1
 
@@ -49,6 +50,8 @@ static json_object *record_from_session(const Session *session)
 	json_add(record, "transport", json_text(transport_names[session->transport]));
 	json_add(record, "server", json_text(session->server));
 	json_add(record, "port", json_object_new_int(session->port));
+	json_add(record, "has_channel", json_object_new_boolean(session->has_channel));
+	json_add(record, "pass", json_text(session->pass.text));
 	json_add(record, "poll_queues", json_object_new_int(session->poll_queues));
 	if (session->wanted.policy != POLICY_UNSET)
 		json_add(record, "policy", json_text(policy_names[session->wanted.policy]));
@@ -60,8 +63,17 @@ static json_object *record_from_session(const Session *session)
 
 json_object *record_from_object(const Object *object)
 {
-	return object->kind == OBJECT_MAPPING ? record_from_mapping((const Mapping *)object)
-					      : record_from_session((const Session *)object);
+	if (object->kind == OBJECT_MAPPING)
+		return record_from_mapping((const Mapping *)object);
+	if (object->kind == OBJECT_SESSION)
+		return record_from_session((const Session *)object);
+
+	json_object *record = new_record();
+	if (object->kind == OBJECT_EXPORT)
+		export_write_record((const Export *)object, record);
+	else
+		namespace_write_record((const Namespace *)object, record);
+	return record;
 }
 
 static Object *restore_mapping(Host *host, json_object *record, Error *error)
@@ -124,6 +136,8 @@ static Object *restore_session(Host *host, json_object *record, Error *error)
 	Session *session = session_new(host, transport, ROLE_CLIENT, name);
 	session->server = text_duplicate(server);
 	session->port = (int)json_get_number(record, "port");
+	session->has_channel = json_get_flag(record, "has_channel");
+	secret_parse(json_get_text(record, "pass"), &session->pass);
 	session->poll_queues = (int)json_get_number(record, "poll_queues");
 	session->wanted.policy =
 		parse_choice("policy", json_get_text(record, "policy") ?: "", policy_names, error);
@@ -139,6 +153,11 @@ Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *
 		error_set(error, ERROR_INVALID, "it is not a record of version %d", RECORD_VERSION);
 		return NULL;
 	}
-	return kind == OBJECT_MAPPING ? restore_mapping(host, record, error)
-				      : restore_session(host, record, error);
+	static Object *(*const restore[OBJECT_KIND_COUNT])(Host *, json_object *, Error *) = {
+		[OBJECT_MAPPING] = restore_mapping,
+		[OBJECT_SESSION] = restore_session,
+		[OBJECT_EXPORT] = export_restore,
+		[OBJECT_NAMESPACE] = namespace_restore,
+	};
+	return restore[kind](host, record, error);
 }

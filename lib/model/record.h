@@ -1,4 +1,4 @@
-/* What is wanted of a mapping or a session, as JSON that a later daemon can take up. */
+/* What is wanted of an object, as JSON that a later daemon can take up. */
 #pragma once
 
 #include "model/session.h"
@@ -6,5 +6,5 @@
 /* NULL if the kernel knows all that there is to know about it. */
 json_object *record_from_object(const Object *object);
 
-/* Sessions come first. RECORD may be NULL, for a file that is not JSON. */
+/* Sessions and namespaces come first. RECORD may be NULL, for a file that is not JSON. */
 Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *error);

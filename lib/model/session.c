@@ -8,6 +8,7 @@ Session *session_new(Host *host, TransportId transport, Role role, const char *n
 
 	object_init(&session->object, OBJECT_SESSION, host);
 	session->transport = transport;
+	session->watch.kind = OBJECT_WATCH;
 	session->role = role;
 	session->name = text_duplicate(name);
 	session->wanted = SESSION_SETTINGS_UNSET;
@@ -45,6 +46,11 @@ void session_touch_all(Session *session)
 		object_touch(&path->object);
 	INDEX_FOREACH(Mapping, mapping, &session->mappings)
 		object_touch(&mapping->object);
+}
+
+Session *session_of_watch(const Object *watch)
+{
+	return (Session *)((const char *)watch - offsetof(Session, watch));
 }
 
 void session_fail_pending(Session *session, const Error *error)

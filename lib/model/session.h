@@ -12,12 +12,6 @@ typedef enum PathGoal {
 	PATH_REMOVED,
 } PathGoal;
 
-/* Waits that double while something keeps failing. */
-typedef struct Backoff {
-	Usec until; /* 0 if there is nothing to wait for. */
-	Usec delay;
-} Backoff;
-
 struct Path {
 	Object object;
 	Session *session;
@@ -71,6 +65,13 @@ struct Session {
 	Error failure; /* Of the last request. */
 	Backoff backoff;
 
+	/* If the server runs rnbdd. */
+	bool has_channel;
+	Secret pass;
+	uint64_t generation; /* Of the server's last news. */
+	Usec news_due;
+	Object watch; /* Asks for news, without holding up the session's own steps. */
+
 	Index mappings; /* By remote path. */
 	MappingQueue waiting;
 	unsigned members, disks, open_disks;
@@ -90,6 +91,7 @@ Session *session_new(Host *host, TransportId transport, Role role, const char *n
 void session_free(Session *session); /* It must have no paths or mappings left. */
 void session_retire(Session *session);
 void session_touch_all(Session *session); /* Its mappings and paths too. */
+Session *session_of_watch(const Object *watch);
 
 /* Fails each mapping that waits to be attached. */
 void session_fail_pending(Session *session, const Error *error);

@@ -14,7 +14,7 @@ const char *const role_names[] = { "client", "server", NULL };
 
 static const int default_ports[TRANSPORT_COUNT] = { [TRANSPORT_RNBD] = 1234 };
 
-static int check_name(const char *name, Error *error)
+int name_check(const char *name, Error *error)
 {
 	const char *fault = NULL;
 
@@ -46,7 +46,7 @@ static int read_name(const char *text, void *target, Error *error)
 	MappingSpec *spec = target;
 
 	spec->name = text_duplicate(text);
-	return check_name(text, error);
+	return name_check(text, error);
 }
 
 static int read_server(const char *text, void *target, Error *error)
@@ -111,11 +111,9 @@ static int read_path(const char *text, void *target, Error *error)
 static int read_access(const char *text, void *target, Error *error)
 {
 	MappingSpec *spec = target;
-	int choice = parse_choice("access mode", text, access_names, error);
 
-	if (choice >= 0)
-		spec->access = choice;
-	return choice;
+	spec->access = parse_choice("access mode", text, access_names, error);
+	return spec->access;
 }
 
 static int read_policy(const char *text, void *target, Error *error)
@@ -155,7 +153,7 @@ static const Key keys[] = {
 
 int spec_from_json(json_object *json, MappingSpec *spec, Error *error)
 {
-	*spec = (MappingSpec){ .policy = POLICY_UNSET };
+	*spec = (MappingSpec){ .access = ACCESS_DEFAULT, .policy = POLICY_UNSET };
 
 	if (json_read_keys(json, keys, spec, error) < 0)
 		return -1;
@@ -175,7 +173,7 @@ json_object *spec_to_json(const MappingSpec *spec)
 		json_add(json, "session", json_text(spec->session));
 	if (spec->paths.count > 0)
 		json_add(json, "paths", json_text_list(&spec->paths));
-	if (spec->access != ACCESS_RW)
+	if (spec->access != ACCESS_DEFAULT)
 		json_add(json, "access", json_text(access_names[spec->access]));
 	if (spec->policy != POLICY_UNSET)
 		json_add(json, "policy", json_text(policy_names[spec->policy]));
@@ -201,18 +199,45 @@ int spec_port(const MappingSpec *spec)
 	return spec->port ?: default_ports[spec->transport];
 }
 
-char *spec_session_name(const MappingSpec *spec, const char *host_name)
+static char *fit_for_driver(char *session)
 {
-	if (spec->session)
-		return text_duplicate(spec->session);
-
-	/* A device with poll queues cannot share its session. */
-	char *name = spec->poll_queues ? text_format("%s@%s-%s", host_name, spec->server, spec->name)
-				       : text_format("%s@%s", host_name, spec->server);
-	for (char *c = name; *c; c++)
+	for (char *c = session; *c; c++)
 		if (strchr(".:/", *c))
 			*c = '-';
-	return name;
+	return session;
+}
+
+char *session_name_join(const char *client, const char *server)
+{
+	return fit_for_driver(text_format("%s@%s", client, server));
+}
+
+char *spec_session_name(const MappingSpec *spec, const char *usual)
+{
+	/* A device with poll queues cannot share its session. */
+	if (!spec->session && spec->poll_queues)
+		return fit_for_driver(text_format("%s-%s", usual, spec->name));
+	return text_duplicate(spec->session ?: usual);
+}
+
+unsigned access_writers(Access access)
+{
+	return access == ACCESS_MIGRATION ? 2 : access != ACCESS_RO;
+}
+
+char *ticket_format(const char *export, const Secret *token)
+{
+	return text_format("%s~%s", export, token->text);
+}
+
+Secret ticket_split(char *path)
+{
+	char *mark = strrchr(path, '~');
+	Secret token = { 0 };
+
+	if (mark && secret_parse(mark + 1, &token))
+		*mark = '\0';
+	return token;
 }
 
 int device_text_check(const char *device, Error *error)
@@ -221,7 +246,7 @@ int device_text_check(const char *device, Error *error)
 
 	if (text_is_number(text_after(kernel_name, "rnbd")))
 		return 0;
-	if (check_name(text_after(device, LINK_DIRECTORY "/") ?: device, error) == 0)
+	if (name_check(text_after(device, LINK_DIRECTORY "/") ?: device, error) == 0)
 		return 0;
 	return error_set(error, ERROR_INVALID,
 			 "%.*s\nGive NAME, " LINK_DIRECTORY "/NAME, rnbdN or /dev/rnbdN.",

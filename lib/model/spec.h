@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/secret.h"
 #include "model/address.h"
 
 #define MAPPING_NAME_MAX 100
@@ -19,6 +20,7 @@ typedef enum TransportId {
 } TransportId;
 
 typedef enum Access {
+	ACCESS_DEFAULT = -1, /* rw, or ro where that is all the export allows. */
 	ACCESS_RW,
 	ACCESS_RO,
 	ACCESS_MIGRATION,
@@ -63,7 +65,17 @@ json_object *spec_to_json(const MappingSpec *spec);
 void spec_clear(MappingSpec *spec);
 
 int spec_port(const MappingSpec *spec);
-char *spec_session_name(const MappingSpec *spec, const char *host_name);
+/* USUAL is the session of this host and that server. */
+char *spec_session_name(const MappingSpec *spec, const char *usual);
+char *session_name_join(const char *client, const char *server);
+
+int name_check(const char *name, Error *error); /* Of a mapping or an export. */
+unsigned access_writers(Access access);         /* How many it admits at once. */
+
+/* The path by which the driver opens an export: its name and a token. */
+char *ticket_format(const char *export, const Secret *token);
+/* Cuts the token off PATH, if it has one. */
+Secret ticket_split(char *path);
 
 /* Refuses what can name no mapping, so that a typing slip is not taken for a device that is not mapped. */
 int device_text_check(const char *device, Error *error);

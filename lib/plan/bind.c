@@ -19,7 +19,8 @@ static bool leads_to(const Session *session, const PairList *pairs)
 
 static bool uses_port(const Session *session, const MappingSpec *spec)
 {
-	return session->port == 0 || session->port == spec_port(spec);
+	return session->port == 0 || session->port == spec_port(spec) ||
+	       (session->has_channel && !spec->port);
 }
 
 static bool has_exactly(const Session *session, const PairList *pairs)
@@ -60,12 +61,13 @@ static bool mapping_differs(const Mapping *mapping, const MappingSpec *spec, con
 			    Difference *difference)
 {
 	const Session *session = mapping->session;
+	Access access = spec->access == ACCESS_DEFAULT ? ACCESS_RW : spec->access;
 
 	if (!text_equal(mapping->spec.remote, spec->remote))
 		return DIFFER(difference, "remote %s, not %s", mapping->spec.remote, spec->remote);
-	if (mapping->spec.access != spec->access)
-		return DIFFER(difference, "access %s, not %s", access_names[mapping->spec.access],
-			      access_names[spec->access]);
+	if (mapping->spec.access != spec->access && mapping_access(mapping) != access)
+		return DIFFER(difference, "access %s, not %s", access_names[mapping_access(mapping)],
+			      access_names[access]);
 	if (session && spec->session && !text_equal(session->name, spec->session))
 		return DIFFER(difference, "session %s, not %s", SHOWN(session->name), spec->session);
 	return session && session_differs(session, spec, paths, difference);
@@ -140,13 +142,16 @@ static Mapping *find_twin(const Mapping *mapping, const PairList *found)
 	return NULL;
 }
 
-static void join(Mapping *mapping, Session *session)
+static void join(Mapping *mapping, Session *session, const Contact *contact)
 {
 	const MappingSpec *spec = &mapping->spec;
 
 	session->server = session->server ?: text_duplicate(spec->server);
 	/* sysfs does not tell the port of a session that was set up by other means. */
-	session->port = session->present ? session->port ?: spec->port : spec_port(spec);
+	session->port = session->present ? session->port ?: spec->port ?: contact->port : spec->port ?: contact->port ?: spec_port(spec);
+	session->has_channel |= contact->has_channel;
+	session->pass = *contact->pass.text ? contact->pass : session->pass;
+	session->generation = session->members > 0 ? session->generation : contact->generation;
 	session->poll_queues = spec->poll_queues;
 	if (spec->policy != POLICY_UNSET)
 		session->wanted.policy = spec->policy;
@@ -154,8 +159,9 @@ static void join(Mapping *mapping, Session *session)
 	mapping_join(mapping, session);
 }
 
-static int adopt(Mapping *mapping, Mapping *twin, const PairList *paths, Error *error)
+static int adopt(Mapping *mapping, Mapping *twin, const Contact *contact, Error *error)
 {
+	const PairList *paths = mapping->spec.paths.count > 0 ? &contact->pairs : NULL;
 	Difference difference;
 	Disk disk = twin->disk;
 
@@ -175,7 +181,7 @@ static int adopt(Mapping *mapping, Mapping *twin, const PairList *paths, Error *
 	mapping->adopted = true;
 	mapping->mountpoints = TAKE(twin->mountpoints, (TextList){ 0 });
 	mapping_lose_disk(twin);
-	join(mapping, twin->session);
+	join(mapping, twin->session, contact);
 	mapping_set_disk(mapping, &disk);
 	return BINDING_DONE;
 }
@@ -202,35 +208,38 @@ static int check_session(const Session *session, const MappingSpec *spec, const 
 	return 0;
 }
 
-int mapping_bind(Mapping *mapping, const char *host_name, const PairList *found, Error *error)
+int mapping_bind(Mapping *mapping, const char *host_name, const Contact *contact, Error *error)
 {
 	const MappingSpec *spec = &mapping->spec;
 	Host *host = mapping->object.host;
-	AUTO_FREE char *name = spec_session_name(spec, host_name);
+	AUTO_FREE char *usual = session_name_join(host_name, spec->server);
+	AUTO_FREE char *name =
+		spec_session_name(spec, contact && *contact->session ? contact->session : usual);
 	Session *session = index_get(&host->sessions[ROLE_CLIENT], name);
-	PairList known;
+	Contact known;
 
 	if (text_check_word("session name", name, SESSION_NAME_MAX, error) < 0)
 		return error_set(error, ERROR_INVALID, "%.*s\nChoose one with --session.",
 				 error_cause_length(error), error->text);
-	if (!found) {
+	if (!contact) {
 		if (!session || !text_equal(session->server, spec->server) || spec->paths.count > 0)
 			return BINDING_NEEDS_LOOKUP;
-		known = session_pairs(session);
-		found = &known;
+		known = (Contact){ session_pairs(session), .port = session->port,
+				   .generation = session->generation };
+		contact = &known;
 	}
 
-	Mapping *twin = find_twin(mapping, found);
+	Mapping *twin = find_twin(mapping, &contact->pairs);
 	if (twin)
-		return adopt(mapping, twin, spec->paths.count > 0 ? found : NULL, error);
-	if (session && check_session(session, spec, found, error) < 0)
+		return adopt(mapping, twin, contact, error);
+	if (session && check_session(session, spec, &contact->pairs, error) < 0)
 		return -1;
 
 	if (!session) {
 		session = session_new(host, spec->transport, ROLE_CLIENT, name);
-		for (size_t i = 0; i < found->count; i++)
-			path_new(session, &found->items[i]);
+		for (size_t i = 0; i < contact->pairs.count; i++)
+			path_new(session, &contact->pairs.items[i]);
 	}
-	join(mapping, session);
+	join(mapping, session, contact);
 	return BINDING_DONE;
 }

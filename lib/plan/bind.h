@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/session.h"
+#include "plan/step.h"
 
 typedef enum Binding {
 	BINDING_DONE,
@@ -9,8 +10,8 @@ typedef enum Binding {
 	BINDING_LATER,        /* An earlier mapping of the same disk is still being taken away. */
 } Binding;
 
-/* FOUND may be NULL at first. Returns a Binding, or a negative value with ERROR set. */
-int mapping_bind(Mapping *mapping, const char *host_name, const PairList *found, Error *error);
+/* CONTACT may be NULL at first. Returns a Binding, or a negative value with ERROR set. */
+int mapping_bind(Mapping *mapping, const char *host_name, const Contact *contact, Error *error);
 
 /* Whether SPEC asks for what MAPPING, of the same name, already is. */
 int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *error);

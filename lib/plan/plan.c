@@ -1,4 +1,5 @@
 #include "plan/plan.h"
+#include "plan/exports.h"
 
 /* How long a probe or an answer is taken to hold. */
 #define PROBE_LIFETIME (5 * SEC)
@@ -17,6 +18,9 @@ static Plan session_step(const Session *session, StepKind kind, Step *step)
 		.role = session->role,
 		.port = session->port,
 		.settings = session->wanted,
+		.has_channel = session->has_channel,
+		.pass = session->pass,
+		.generation = session->generation,
 	};
 	TEXT_COPY(step->session, session->name);
 	TEXT_COPY(step->server, SESSION_SERVER(session) ?: "the server");
@@ -38,6 +42,15 @@ static Plan mapping_step(const Mapping *mapping, StepKind kind, Step *step)
 	step->new_size = mapping->new_size;
 	step->force = mapping->force;
 	return PLAN_STEP;
+}
+
+/* One that talks to the server's rnbdd, which any path may reach. */
+static Plan talking_step(const Mapping *mapping, StepKind kind, Step *step)
+{
+	Plan plan = mapping_step(mapping, kind, step);
+
+	step->pairs = session_pairs(mapping->session);
+	return plan;
 }
 
 static Plan path_step(const Path *path, StepKind kind, Step *step)
@@ -97,7 +110,9 @@ static Plan plan_mapping(const Mapping *mapping, Usec now, Step *step)
 	if (mapping->new_size)
 		return mapping_step(mapping, STEP_RESIZE, step);
 	if (mapping->remap)
-		return mapping_step(mapping, STEP_REMAP, step);
+		return talking_step(mapping, STEP_REMAP, step);
+	if (mapping->refresh)
+		return talking_step(mapping, STEP_DESCRIBE, step);
 	return PLAN_NOTHING;
 }
 
@@ -161,6 +176,16 @@ static Plan plan_session(const Session *session, Usec now, Step *step)
 	return needs_check(session, now) ? plan_check(session, step) : PLAN_NOTHING;
 }
 
+static Plan plan_watch(const Session *session, Usec now, Step *step)
+{
+	if (!session->has_channel || session->retired || session->disks == 0 || now < session->news_due)
+		return PLAN_NOTHING;
+
+	session_step(session, STEP_HEAR_NEWS, step);
+	step->pairs = session_pairs(session);
+	return PLAN_STEP;
+}
+
 static Plan plan_path(const Path *path, Usec now, Step *step)
 {
 	const Session *session = path->session;
@@ -193,6 +218,12 @@ Plan plan_next(const Object *object, Usec now, Step *step)
 		return plan_session((const Session *)object, now, step);
 	case OBJECT_PATH:
 		return plan_path((const Path *)object, now, step);
+	case OBJECT_WATCH:
+		return plan_watch(session_of_watch(object), now, step);
+	case OBJECT_EXPORT:
+		return plan_export((const Export *)object, step);
+	case OBJECT_NAMESPACE:
+		return plan_namespace((const Namespace *)object, step);
 	default:
 		return PLAN_NOTHING;
 	}

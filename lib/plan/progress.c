@@ -1,17 +1,15 @@
 #include "plan/progress.h"
 
-#include <sys/param.h>
+#include <string.h>
 
-static void back_off(Backoff *backoff, Usec first, Usec longest, Usec now)
-{
-	backoff->delay = MIN(backoff->delay * 2 ?: first, longest);
-	backoff->until = now + backoff->delay;
-}
+#include "plan/exports.h"
+
+#define NEWS_INTERVAL (2 * SEC)
 
 static void path_fail(Path *path, const Error *error, Usec now)
 {
 	path->failure = *error;
-	back_off(&path->backoff, SEC, 30 * SEC, now);
+	backoff_extend(&path->backoff, SEC, 30 * SEC, now);
 	session_touch_all(path->session);
 }
 
@@ -29,6 +27,10 @@ void step_begin(Object *object, const Step *step)
 	if (object->kind == OBJECT_MAPPING)
 		count_step(((Mapping *)object)->session, step->kind, 1);
 
+	if (object->kind == OBJECT_EXPORT)
+		export_begin_step((Export *)object, step);
+	if (step->kind == STEP_DESCRIBE)
+		((Mapping *)object)->refresh = false;
 	if (step->kind == STEP_DISCONNECT_PATH) {
 		Path *path = (Path *)object;
 
@@ -48,7 +50,7 @@ static void end_attach(Mapping *mapping, const Outcome *outcome, Usec now)
 			if (!session->refusal.code)
 				session_touch_all(session);
 			session->refusal = outcome->error;
-			back_off(&session->backoff, 50 * MSEC, SEC, now);
+			backoff_extend(&session->backoff, 50 * MSEC, SEC, now);
 			return;
 		}
 	}
@@ -63,10 +65,54 @@ static void end_attach(Mapping *mapping, const Outcome *outcome, Usec now)
 	mapping_fail(mapping, &outcome->error);
 
 	/* The others would only wait for the same result, one after another. */
-	if (outcome->error.code == ERROR_UNREACHABLE) {
+	if (outcome->error.code == ERROR_UNREACHABLE && !outcome->heard) {
 		session->probed_at = 0;
 		session_fail_pending(session, &outcome->error);
 	}
+}
+
+static void end_describe(Mapping *mapping, const Outcome *outcome)
+{
+	mapping->failure = outcome->error;
+	if (!outcome->heard) {
+		/* The next news will then be of everything. */
+		mapping->session->generation = 0;
+		return;
+	}
+	mapping->withdrawn_by_server = outcome->error.code == ERROR_NOT_FOUND;
+	if (outcome->error.code)
+		return;
+
+	/* Only growing is safe without being asked. A request that is under way decides for itself. */
+	if (outcome->size != mapping->export_size && outcome->size > mapping->disk.size &&
+	    !mapping->object.item)
+		mapping->new_size = outcome->size;
+	mapping->export_size = outcome->size;
+}
+
+static void note_news(Mapping *mapping)
+{
+	if (mapping && mapping->managed && *mapping->disk.token.text) {
+		mapping->refresh = true;
+		object_touch(&mapping->object);
+	}
+}
+
+static void end_watch(Session *session, const Outcome *outcome, Usec now)
+{
+	AUTO_FREE char *names = text_duplicate(outcome->list);
+
+	session->news_due = now + NEWS_INTERVAL;
+	if (outcome->error.code)
+		return;
+
+	session->generation = outcome->generation;
+	if (text_equal(names, NEWS_OF_ALL))
+		INDEX_FOREACH(Mapping, mapping, &session->mappings)
+			note_news(mapping);
+	else
+		LIST_FOREACH_WORD(name, names)
+			note_news(index_get(&session->mappings, name));
 }
 
 static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *outcome, Usec now)
@@ -76,6 +122,11 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 		mapping->session->answered_at = now;
 	if (step->kind == STEP_ATTACH) {
 		end_attach(mapping, outcome, now);
+		return;
+	}
+
+	if (step->kind == STEP_DESCRIBE) {
+		end_describe(mapping, outcome);
 		return;
 	}
 
@@ -185,9 +236,15 @@ static void end_path_step(Path *path, const Step *step, const Outcome *outcome, 
 void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now)
 {
 	object->busy = false;
-	object_touch(object);
+	object_touch(object->kind == OBJECT_WATCH ? &session_of_watch(object)->object : object);
 
-	if (object->kind == OBJECT_MAPPING)
+	if (object->kind == OBJECT_WATCH)
+		end_watch(session_of_watch(object), outcome, now);
+	else if (object->kind == OBJECT_EXPORT)
+		export_end_step((Export *)object, step, outcome, now);
+	else if (object->kind == OBJECT_NAMESPACE)
+		namespace_end_step((Namespace *)object, outcome, now);
+	else if (object->kind == OBJECT_MAPPING)
 		end_mapping_step((Mapping *)object, step, outcome, now);
 	else if (object->kind == OBJECT_SESSION)
 		end_session_step((Session *)object, step, outcome, now);
@@ -195,19 +252,15 @@ void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now
 		end_path_step((Path *)object, step, outcome, now);
 }
 
-static void expire(Backoff *backoff, Session *session, Usec now)
-{
-	if (backoff->until && now >= backoff->until) {
-		backoff->until = 0;
-		object_touch(&session->object);
-	}
-}
-
 void session_advance(Session *session, Usec now)
 {
-	expire(&session->backoff, session, now);
+	bool due =
+		backoff_expire(&session->backoff, now) || (session->has_channel && now >= session->news_due);
+
 	PATH_FOREACH(path, session)
-		expire(&path->backoff, session, now);
+		due |= backoff_expire(&path->backoff, now);
+	if (due)
+		object_touch(&session->object);
 
 	/* The driver reopens the disks only if it has seen all paths down together. */
 	if (session->restarting && session_count_paths(session).up == 0 && session->open_disks == 0) {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/clock.h"
-#include "model/observation.h"
+#include "channel/message.h"
+#include "export/gate.h"
 
 typedef enum StepKind {
 	STEP_LOOK_UP, /* A server, or paths as typed, to address pairs. */
@@ -11,16 +12,25 @@ typedef enum StepKind {
 	STEP_DETACH,
 	STEP_RESIZE,
 	STEP_REMAP,
+	STEP_DESCRIBE, /* Ask the server's rnbdd about the export. */
 
 	STEP_PROBE, /* Which paths of a new session answer. */
 	STEP_CHECK, /* Whether the server still knows the session. */
 	STEP_CONFIGURE,
 	STEP_RESET_STATS,
+	STEP_HEAR_NEWS,
+	STEP_LIST_OFFERS,
 
 	STEP_ADD_PATH,
 	STEP_REMOVE_PATH,
 	STEP_RECONNECT_PATH,
 	STEP_DISCONNECT_PATH,
+
+	STEP_IDENTIFY, /* A source, and ready this host to serve it. */
+	STEP_OPEN_GATE,
+	STEP_CLOSE_GATE,
+	STEP_RESOLVE, /* A client's name. */
+	STEP_LIST_ENDPOINTS,
 
 	STEP_KIND_COUNT,
 } StepKind;
@@ -30,6 +40,7 @@ typedef struct Step {
 	TransportId transport;
 	Role role;
 	bool force;
+	bool only_asking; /* A look-up that needs no driver. */
 
 	char server[HOST_TEXT_MAX + 1];
 	char paths_text[PATHS_TEXT_MAX + 1]; /* Joined by spaces; empty to look up the server itself. */
@@ -48,6 +59,12 @@ typedef struct Step {
 	Disk disk;
 	uint64_t new_size;
 	Usec waited; /* For the disk to be let go, in earlier steps. */
+
+	bool has_channel;
+	Secret pass;
+	uint64_t generation;
+
+	GateOrder gate;
 } Step;
 
 /* How far a probe got. A later value is the more telling one. */
@@ -59,13 +76,38 @@ typedef enum Reach {
 	REACH_LISTENING,
 } Reach;
 
+/* How to reach a server, and what its rnbdd said, if it has one. */
+typedef struct Contact {
+	PairList pairs;
+	bool has_channel;
+	int port;
+	char session[SESSION_NAME_MAX + 1]; /* Empty, as are the rest, if the server does not know us. */
+	Secret pass;
+	uint64_t generation;
+} Contact;
+
 typedef struct Outcome {
 	Error error;
 	bool transient; /* The same step is likely to work soon. */
 	bool answered;  /* The server replied, if only to refuse. */
-	PairList pairs; /* As looked up or probed, with their sources. */
+	bool heard;     /* The server's rnbdd replied. */
 	Usec waited;
-	Reach reach[PATHS_MAX];
+
+	/* By the kind of step. */
+	union {
+		Contact contact;
+		struct {
+			PairList pairs; /* As probed, with their sources. */
+			Reach reach[PATHS_MAX];
+		};
+		struct {
+			uint64_t size, generation;
+			char list[MESSAGE_LIST_SIZE];
+		};
+		GateReport gate;
+		AddressList addresses;
+		EndpointList endpoints;
+	};
 } Outcome;
 
 /* Why a path cannot be used, with the remedy. */

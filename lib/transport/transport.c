@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "base/parse.h"
+#include "channel/greet.h"
 #include "kernel/block.h"
 #include "kernel/probe.h"
 #include "kernel/route.h"
 #include "kernel/usage.h"
+#include "transport/channel-steps.h"
+#include "transport/gate-steps.h"
 #include "transport/rnbd/rnbd.h"
 
 #define DETACH_RETRY_PAUSE (25 * MSEC)
@@ -31,24 +34,67 @@ static int run_driver(const Step *step, Outcome *outcome)
 	return transports[step->transport]->steps[step->kind](step, outcome);
 }
 
-static int look_up(const Step *step, Outcome *outcome)
+static int find_pairs(const Step *step, PairList *pairs, Error *error)
 {
 	AUTO_FREE char *paths = text_duplicate(step->paths_text);
 	char *rest = paths;
 
-	if (transports[step->transport]->load_client(&outcome->error) < 0 ||
-	    rdma_require(&outcome->error) < 0)
-		return -1;
 	if (!*paths)
-		return route_find_server(step->server, &outcome->pairs, &outcome->error);
+		return route_find_server(step->server, pairs, error);
 
 	for (const char *path; (path = strsep(&rest, " "));)
-		if (route_find_path(path, &outcome->pairs, &outcome->error) < 0)
+		if (route_find_path(path, pairs, error) < 0)
 			return -1;
-	if (pair_list_is_mixed(&outcome->pairs) && strchr(step->paths_text, ' '))
-		return error_set(&outcome->error, ERROR_INVALID,
-				 "the driver cannot have several kinds of address in one session\nGive all "
-				 "paths as IPv4, or all as IPv6.");
+	if (pair_list_is_mixed(pairs) && strchr(step->paths_text, ' '))
+		return error_set(error, ERROR_INVALID,
+				 "the driver cannot have several kinds of address in one session\n"
+				 "Give all paths as IPv4, or all as IPv6.");
+	return 0;
+}
+
+/* Without a server, it is one path of a session that exists. */
+static int look_up(const Step *step, Outcome *outcome)
+{
+	Error *error = &outcome->error;
+
+	if ((!step->only_asking && transports[step->transport]->load_client(error) < 0) ||
+	    rdma_require(error) < 0 || find_pairs(step, &outcome->contact.pairs, error) < 0)
+		return -1;
+	return *step->server ? greet_server(&outcome->contact, !*step->paths_text, error) : 0;
+}
+
+static int open_disk(const Step *step, Outcome *outcome)
+{
+	Step completed = *step;
+
+	if (!step->has_channel)
+		return run_driver(step, outcome);
+	if (step->disk.sequence)
+		completed.access = step->disk.access;
+	if (channel_open_export(&completed, outcome) < 0)
+		return -1;
+
+	outcome->heard = false;
+	if (run_driver(&completed, outcome) == 0)
+		return 0;
+
+	/* The driver's words would show the token, and miss the cause. */
+	if (outcome->answered)
+		return error_set(
+			&outcome->error, ERROR_IN_USE,
+			"another client took %s for writing, or the server withdrew it, just now\nTry again.",
+			step->remote);
+	return -1;
+}
+
+static int resolve(const Step *step, Outcome *outcome)
+{
+	return route_resolve(step->server, &outcome->addresses, &outcome->error);
+}
+
+static int list_endpoints(const Step *step, Outcome *outcome)
+{
+	route_list_endpoints(&outcome->endpoints);
 	return 0;
 }
 
@@ -135,6 +181,16 @@ void step_run(const Step *step, Outcome *outcome)
 {
 	static const StepRunner shared[STEP_KIND_COUNT] = {
 		[STEP_LOOK_UP] = look_up,
+		[STEP_ATTACH] = open_disk,
+		[STEP_REMAP] = open_disk,
+		[STEP_DESCRIBE] = channel_describe,
+		[STEP_HEAR_NEWS] = channel_hear_news,
+		[STEP_LIST_OFFERS] = channel_list_offers,
+		[STEP_IDENTIFY] = gate_identify,
+		[STEP_OPEN_GATE] = gate_open,
+		[STEP_CLOSE_GATE] = gate_close,
+		[STEP_RESOLVE] = resolve,
+		[STEP_LIST_ENDPOINTS] = list_endpoints,
 		[STEP_DETACH] = detach,
 		[STEP_RESIZE] = resize,
 		[STEP_PROBE] = probe,
@@ -145,6 +201,6 @@ void step_run(const Step *step, Outcome *outcome)
 		[STEP_DISCONNECT_PATH] = cut_path,
 	};
 
-	*outcome = (Outcome){ 0 };
+	memset(outcome, 0, sizeof(*outcome));
 	(shared[step->kind] ?: run_driver)(step, outcome);
 }

@@ -3,7 +3,7 @@
 
 #include "plan/step.h"
 
-typedef void (*ServedVisitor)(const char *session, const char *disk_name, void *context);
+typedef void (*ServedVisitor)(const char *session, const char *disk_name, Access access, void *context);
 
 /* Sets the outcome's error and returns a negative value on failure. */
 typedef int (*StepRunner)(const Step *step, Outcome *outcome);
@@ -16,10 +16,13 @@ typedef struct Transport {
 	int (*read_disk)(const char *name, DiskReport *report);
 	void (*list_sessions)(Role role, TextList *names);
 	int (*read_session)(Role role, const char *name, bool detailed, SessionReport *report);
-	void (*visit_served)(ServedVisitor visit, void *context);
+	void (*visit_served)(const char *disk_name, ServedVisitor visit, void *context); /* NULL for all. */
+	int (*read_port)(void);                                                          /* This server's. */
+	char *(*format_attach_command)(const Step *step); /* For a client without rnbdd. */
 
 	/* These run in a worker, and may block for ever. */
 	int (*load_client)(Error *error);
+	int (*load_server)(Error *error); /* Fails unless it offers exports only. */
 	StepRunner steps[STEP_KIND_COUNT];
 } Transport;
 

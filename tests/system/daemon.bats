@@ -2,6 +2,8 @@
 # shellcheck disable=SC2016,SC2154
 load helpers
 
+setup_file() { use_bare_server; }
+
 manager=(org.rnbd.Manager1 /org/rnbd/Manager1 org.rnbd.Manager1)
 
 # Has the server drop what comes from the client's IPv4 addresses, while its paths still read connected.

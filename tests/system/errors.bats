@@ -2,6 +2,8 @@
 # shellcheck disable=SC2154
 load helpers
 
+setup_file() { use_bare_server; }
+
 @test "a server that cannot be reached is named with the cause, and nothing is left" {
 	refused 3 'host name nowhere is unknown' client map nowhere /dev/vdb
 	refused 5 'no route to 203.0.113.1' client map 203.0.113.1 /dev/vdb

@@ -87,7 +87,7 @@ refused() {
 }
 
 nothing_is_left() {
-	equal "$(client test-leftovers)" ''
+	equal "$(client test-leftovers)$(server test-leftovers)" ''
 }
 
 # in_background NAME SCRIPT runs on the client until the test ends. finished NAME gives its status.
@@ -147,4 +147,24 @@ add_ram_disks() {
 	server test -e /dev/ram999 && return
 	stop_udev server
 	server modprobe brd rd_nr=1000 rd_size=4096 max_part=0
+}
+
+# A file's setup_file calls one of these.
+use_bare_server() {
+	server_sh '[[ $(cat /sys/module/rnbd_server/parameters/dev_search_path) == / ]] || { modprobe -r rnbd_server; modprobe rnbd_server; }' 2>/dev/null
+}
+
+use_rnbdd_server() {
+	server modprobe -r rnbd_server
+}
+
+# map_by_hand SESSION REMOTE [ACCESS], as a client without rnbdd would.
+map_by_hand() {
+	client_sh "modprobe rnbd_client
+		echo 'sessname=$1 path=ip:192.0.2.2 device_path=$2 access_mode=${3:-rw}' >/sys/class/rnbd-client/ctl/map_device"
+}
+
+# The kernel's file of that name, for a mapping.
+driver_file() {
+	client rnbd-tool show "$1" --json | jq --raw-output ".kernel_device | \"/sys/block/\\(ltrimstr(\"/dev/\"))/rnbd/$2\""
 }

@@ -2,6 +2,8 @@
 # shellcheck disable=SC2154
 load helpers
 
+setup_file() { use_bare_server; }
+
 @test "map attaches a disk over both paths, and data crosses both ways" {
 	equal "$(client rnbd-tool map server /dev/vdb --name db)" /dev/rnbd/db
 	data_crosses client /dev/rnbd/db server /dev/vdb

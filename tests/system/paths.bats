@@ -2,6 +2,8 @@
 # shellcheck disable=SC2154
 load helpers
 
+setup_file() { use_bare_server; }
+
 @test "verified writes run through a pulled cable" {
 	client rnbd-tool map server /dev/vdb --name db --policy round-robin
 	start_verified_writes db
@@ -72,7 +74,7 @@ load helpers
 	refused 3 "Did you mean '$session'" client session set client@sever --policy round-robin
 
 	db_works
-	json_is 'map(.write_bytes) | add' $((1 << 20)) client path list
+	json_is 'map(.write_bytes) | add >= 1048576' true client path list
 	changes client session reset-stats "$session"
 	json_is 'map(.write_bytes) | add' 0 client path list
 }

@@ -2,6 +2,8 @@
 # shellcheck disable=SC2016,SC2154
 load helpers
 
+setup_file() { use_bare_server; }
+
 setup() {
 	stop_udev client
 	add_ram_disks

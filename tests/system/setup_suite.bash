@@ -3,7 +3,6 @@
 lab=$(dirname "${BASH_SOURCE[0]}")/../../scripts/lab
 
 setup_suite() {
-	"$lab" run server modprobe rnbd_server
 	"$lab" run server systemctl enable --now --quiet rnbdd
 	"$lab" run client systemctl enable --now --quiet rnbdd
 }

@@ -76,7 +76,7 @@ static void names_have_defaults(void **state)
 	assert_string_equal(spec.name, "db");
 	assert_int_equal(spec_port(&spec), 1234);
 
-	AUTO_FREE char *session = spec_session_name(&spec, "app1.example");
+	AUTO_FREE char *session = session_name_join("app1.example", spec.server);
 	assert_string_equal(session, "app1-example@2001-db8--2");
 }
 

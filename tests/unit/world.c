@@ -43,11 +43,11 @@ Mapping *world_map(World *world, size_t disk, const char *settings, Error *error
 	AUTO_FREE char *text = text_format(
 		"{'server': 'server', 'remote': 'd%zu', 'session': '" WORLD_SESSION "', %s}", disk, settings);
 	AUTO_JSON json_object *json = json_tokener_parse(text);
-	PairList found = { .count = WORLD_PATHS };
+	Contact found = { .pairs.count = WORLD_PATHS };
 	MappingSpec spec;
 
 	for (size_t i = 0; i < WORLD_PATHS; i++)
-		found.items[i] = world_pair(i);
+		found.pairs.items[i] = world_pair(i);
 	assert_int_equal(spec_from_json(json, &spec, error), 0);
 
 	Mapping *mapping = mapping_new(&world->host, &spec);
@@ -101,10 +101,13 @@ static void attach(World *world, const Step *step, DiskReport *disk, Outcome *ou
 		}
 	}
 	*disk = (DiskReport){ .session = WORLD_SESSION,
-			      .access = step->access,
+
 			      .poll_queues = step->poll_queues };
-	disk->disk =
-		(Disk){ .sequence = ++world->last_sequence, .size = 4096, .block_size = 512, .open = true };
+	disk->disk = (Disk){ .sequence = ++world->last_sequence,
+			     .size = 4096,
+			     .block_size = 512,
+			     .access = step->access == ACCESS_DEFAULT ? ACCESS_RW : step->access,
+			     .open = true };
 	snprintf(disk->disk.name, sizeof(disk->disk.name), "rnbd%s", step->remote + 1);
 	TEXT_COPY(disk->remote, step->remote);
 	outcome->answered = true;

@@ -61,7 +61,7 @@ static void print_overview(FILE *stream, const char *group)
 	}
 	if (!group) {
 		print_options(stream, NULL);
-		print_examples(stream, "map storage1 /dev/sdb --name db\nlist\nunmap db");
+		print_examples(stream, "export add /dev/sdb --name db --to app1\nmap storage1 db\nlist");
 	}
 	fputs("\nEach command has its own --help. See also rnbd-tool(8).\n", stream);
 }

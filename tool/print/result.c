@@ -36,8 +36,8 @@ static void add_json(Report *report, const Result *result)
 	json_add(json, "name", json_text(result->name));
 	json_add(json, "changed", json_object_new_boolean(result->changed));
 	json_add(json, "error", error_to_json(&result->error));
-	if (report->command->verb == &verb_map)
-		json_add(json, "device", json_text(result->device));
+	if (report->command->verb->result_key)
+		json_add(json, report->command->verb->result_key, json_text(result->device));
 
 	report->json = report->json ?: must(json_object_new_array());
 	json_object_array_add(report->json, json);

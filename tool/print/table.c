@@ -71,12 +71,29 @@ static char *format_fraction(const Field *field, json_object *row)
 	return text_format("%" PRId64 "/%" PRId64, json_get_number(row, up), json_get_number(row, total));
 }
 
+static char *format_element(json_object *element)
+{
+	const char *first = NULL, *last = NULL;
+
+	if (!json_object_is_type(element, json_type_object))
+		return text_duplicate(json_object_get_string(element));
+	json_object_object_foreach(element, key, value) {
+		(void)key;
+		last = json_object_get_string(value);
+		first = first ?: last;
+	}
+	return text_format("%s(%s)", first, last);
+}
+
 static char *format_list(json_object *list)
 {
 	CLEANUP(text_list_clear) TextList texts = { 0 };
 
-	for (size_t i = 0; i < json_object_array_length(list); i++)
-		text_list_add(&texts, json_object_get_string(json_object_array_get_idx(list, i)));
+	for (size_t i = 0; i < json_object_array_length(list); i++) {
+		AUTO_FREE char *text = format_element(json_object_array_get_idx(list, i));
+
+		text_list_add(&texts, text);
+	}
 	return text_list_join(&texts, ",");
 }
 
@@ -89,7 +106,7 @@ static char *format_cell(const Field *field, json_object *row)
 		return format_fraction(field, row);
 	if (!value)
 		return NULL;
-	if (field->type == FIELD_LIST)
+	if (field->type == FIELD_LIST || field->type == FIELD_RECORDS)
 		return format_list(value);
 	if (field->type == FIELD_FLAG)
 		return text_duplicate(json_object_get_boolean(value) ? "yes" : "no");

@@ -9,8 +9,8 @@ void verb_name_subjects(const Command *command, TextList *names)
 {
 	const TextList *arguments = &command->arguments;
 
-	if (command->verb == &verb_map) {
-		for (size_t i = 1; i < arguments->count; i++)
+	if (verb_takes(command->verb, OPTION_NAME)) {
+		for (size_t i = command->verb == &verb_map; i < arguments->count; i++)
 			text_list_add(names, command_option(command, OPTION_NAME)
 						     ?: spec_default_name(arguments->items[i]));
 		return;
@@ -21,14 +21,13 @@ void verb_name_subjects(const Command *command, TextList *names)
 
 static bool read_result(sd_bus_message *reply, Result *result)
 {
-	const char *error_name = "", *error_text = "";
+	const char *signature = sd_bus_message_get_signature(reply, true), *error_name = "", *error_text = "";
 	int changed;
 
 	*result = (Result){ 0 };
-	if (sd_bus_message_has_signature(reply, "sb")
-		    ? sd_bus_message_read(reply, "sb", &result->name, &changed) <= 0
-		    : sd_bus_message_read(reply, BUS_RESULT, &result->name, &changed, &result->device,
-					  &error_name, &error_text) <= 0)
+	/* The result for one thing has the first members of a batch's. */
+	if (sd_bus_message_read(reply, *signature == SD_BUS_TYPE_ARRAY ? BUS_RESULT : signature,
+				&result->name, &changed, &result->device, &error_name, &error_text) <= 0)
 		return false;
 
 	result->changed = changed;
@@ -51,15 +50,14 @@ int run_change_with(const Command *command, ArgumentWriter write_arguments, Erro
 	sd_bus_message_enter_container(reply, SD_BUS_TYPE_ARRAY, BUS_RESULT);
 	while (read_result(reply, &result)) {
 		report_add(&report, &result);
-		/* It succeeds, so this is all that shows a mistyped name. */
-		if (command->verb == &verb_unmap && !result.changed && !result.error.code &&
+		if (command->verb->idle_notice && !result.changed && !result.error.code &&
 		    !command_option(command, OPTION_JSON))
-			fprintf(stderr, "rnbd-tool: %s is not mapped\n", result.name);
+			fprintf(stderr, "rnbd-tool: %s %s\n", result.name, command->verb->idle_notice);
 	}
 	return report_finish(&report);
 }
 
-static int write_each(sd_bus_message *call, const Command *command)
+int write_each_argument(sd_bus_message *call, const Command *command)
 {
 	int r = 0;
 
@@ -70,5 +68,5 @@ static int write_each(sd_bus_message *call, const Command *command)
 
 int run_change(const Command *command, Error *error)
 {
-	return run_change_with(command, write_each, error);
+	return run_change_with(command, write_each_argument, error);
 }

@@ -20,15 +20,18 @@ const Verb verb_map = {
 	.name = "map",
 	.arguments = "SERVER REMOTE...",
 	.summary = "attach a server's disks",
-	.details = "Attach each REMOTE, a block device's path on SERVER, and print its /dev/rnbd/NAME.\n"
+	.details = "Attach each REMOTE and print its /dev/rnbd/NAME. REMOTE is an export's name or, if "
+		   "SERVER runs\n"
+		   "only the kernel module, a block device's path.\n"
 		   "SERVER is a host name or an address. Each address of it that RDMA reaches gives a path.",
-	.examples = "map storage1 /dev/sdb --name db\n"
-		    "map storage1 /dev/vg0/logs /dev/vg0/mail --access ro\n"
+	.examples = "map storage1 db\n"
+		    "map storage1 logs mail --access ro\n"
 		    "map 192.0.2.2 /dev/sdb --path 192.0.2.2 --path 198.51.100.1@198.51.100.2",
 	.options = WITH(NAME) | WITH(PATH) | WITH(SESSION) | WITH(ACCESS) | WITH(POLICY) | WITH(PORT) |
 		   WITH(POLL_QUEUES) | WITH(TIMEOUT),
 	.run = run_map,
 	.method = "Map",
+	.result_key = "device",
 };
 
 static int write_unmap(sd_bus_message *call, const Command *command)
@@ -51,6 +54,7 @@ const Verb verb_unmap = {
 	.force = "also if it is in use; its outstanding I/O fails",
 	.run = run_unmap,
 	.method = "Unmap",
+	.idle_notice = "is not mapped",
 };
 
 const Verb verb_list = {
@@ -111,7 +115,7 @@ const Verb verb_resize = {
 		   "refused.\n"
 		   "SIZE is in bytes, or K, M, G or T. A server that runs only the kernel module cannot tell "
 		   "it.",
-	.examples = "resize db 2T",
+	.examples = "resize db\nresize db 2T",
 	.options = WITH(TIMEOUT),
 	.force = "also shrink it, which cuts off its end",
 	.run = run_resize,

@@ -18,6 +18,18 @@ static json_object *fetch(const FieldTable *table, const char *name, const char 
 	return rows;
 }
 
+/* A list that takes a job to make. */
+static json_object *fetch_by_method(const Command *command, Error *error)
+{
+	AUTO_MESSAGE sd_bus_message *reply = NULL;
+	const char *json = "[]";
+
+	if (client_change(command, write_each_argument, &reply, error) < 0)
+		return NULL;
+	sd_bus_message_read(reply, "s", &json);
+	return must(json_tokener_parse(json));
+}
+
 /* Below the table, where it disturbs no column. Neighbours with one reason share a line. */
 static void explain_states(json_object *rows)
 {
@@ -59,10 +71,11 @@ int run_list(const Command *command, Error *error)
 	AUTO_JSON json_object *rows = NULL, *selected = NULL;
 	Columns columns;
 
-	if (command_option(command, OPTION_JSON) && !chosen && !role)
+	if (command_option(command, OPTION_JSON) && !chosen && !role && !command->verb->method)
 		return pass_json_through(table, name, error);
 	if (columns_choose(&columns, table, &command->values[OPTION_OUTPUT], error) < 0 ||
-	    !(rows = fetch(table, name, role, error)))
+	    !(rows = command->verb->method ? fetch_by_method(command, error)
+					   : fetch(table, name, role, error)))
 		return -1;
 
 	if (command_option(command, OPTION_JSON)) {

@@ -7,9 +7,12 @@ extern const Verb verb_map, verb_unmap, verb_list, verb_show, verb_resize, verb_
 extern const Verb verb_session_list, verb_session_show, verb_session_set, verb_session_reconnect,
 	verb_session_disconnect, verb_session_reset_stats;
 extern const Verb verb_path_list, verb_path_add, verb_path_remove, verb_path_reconnect, verb_path_disconnect;
+extern const Verb verb_export_add, verb_export_remove, verb_export_rotate, verb_export_list,
+	verb_namespace_list, verb_discover;
 
 /* change.c. The first passes the command's arguments on as they are. */
 int run_change(const Command *command, Error *error);
+int write_each_argument(sd_bus_message *call, const Command *command);
 int run_change_with(const Command *command, ArgumentWriter write_arguments, Error *error);
 /* The names that the results of a change would have had. */
 void verb_name_subjects(const Command *command, TextList *names);

@@ -30,8 +30,8 @@ static int server_error(int r, const Step *step, Error *error)
 	case -ENODEV:
 	case -ENOMEDIUM:
 		return error_set(error, ERROR_NOT_FOUND,
-				 "%s has no device %s\nCheck the path there; it counts from rnbd_server's "
-				 "dev_search_path.",
+				 "%s has no device %s\nCheck 'rnbd-tool export list' there. Without rnbdd, a "
+				 "path counts from rnbd_server's dev_search_path.",
 				 step->server, step->remote);
 	case -ENOTBLK:
 		return error_set(
@@ -76,8 +76,9 @@ static int open_error(int r, const Step *step, Outcome *outcome)
 	case -EEXIST:
 		outcome->transient = true;
 		return error_set(error, ERROR_CONFLICT,
-				 "the session %s already has a device for %s\nSee 'rnbd-tool list'.",
-				 step->session, step->remote);
+				 "the session %s already has that device, or the server has one of its "
+				 "paths\nSee 'rnbd-tool list'.",
+				 step->session);
 	case -ECONNABORTED:
 	case -ECOMM:
 		return no_path_error(step, error);
@@ -94,9 +95,34 @@ static int open_error(int r, const Step *step, Outcome *outcome)
 	}
 }
 
-int rnbd_attach(const Step *step, Outcome *outcome)
+static char *format_options(const Step *step)
 {
 	CLEANUP(text_list_clear) TextList paths = { 0 };
+
+	for (size_t i = 0; i < MIN(step->pairs.count, PATHS_PER_WRITE); i++) {
+		AUTO_FREE char *pair = rnbd_format_pair(&step->pairs.items[i]);
+
+		text_list_add(&paths, pair);
+	}
+	AUTO_FREE char *path_options = text_list_join(&paths, " path=");
+
+	/* The port counts only before the paths. The end is stripped of Latin-1 spaces, so no name goes
+	 * there. */
+	return text_format("sessname=%s dest_port=%d path=%s device_path=%s access_mode=%s nr_poll_queues=%d",
+			   step->session, step->port, path_options, step->remote,
+			   access_names[step->access == ACCESS_DEFAULT ? ACCESS_RW : step->access],
+			   step->poll_queues);
+}
+
+char *rnbd_format_attach_command(const Step *step)
+{
+	AUTO_FREE char *options = format_options(step);
+
+	return text_format("echo '%s' >" MAP_DEVICE, options);
+}
+
+int rnbd_attach(const Step *step, Outcome *outcome)
+{
 	long processors = sysconf(_SC_NPROCESSORS_CONF);
 
 	if (step->poll_queues > processors)
@@ -108,19 +134,8 @@ int rnbd_attach(const Step *step, Outcome *outcome)
 	if (step->pairs.count == 0)
 		return no_path_error(step, &outcome->error);
 
-	for (size_t i = 0; i < MIN(step->pairs.count, PATHS_PER_WRITE); i++) {
-		AUTO_FREE char *pair = rnbd_format_pair(&step->pairs.items[i]);
-
-		text_list_add(&paths, pair);
-	}
-	AUTO_FREE char *path_options = text_list_join(&paths, " path=");
-
-	/* The port counts only before the paths. The end is stripped of Latin-1 spaces, so no name goes
-	 * there. */
-	int r = file_write(AT_FDCWD, MAP_DEVICE,
-			   "sessname=%s dest_port=%d path=%s device_path=%s access_mode=%s nr_poll_queues=%d",
-			   step->session, step->port, path_options, step->remote, access_names[step->access],
-			   step->poll_queues);
+	AUTO_FREE char *options = format_options(step);
+	int r = file_write(AT_FDCWD, MAP_DEVICE, "%s", options);
 	if (r == -ENOENT && access(MAP_DEVICE, F_OK) < 0)
 		return error_set(&outcome->error, ERROR_UNSUPPORTED,
 				 "the driver was unloaded meanwhile\nTry again.");

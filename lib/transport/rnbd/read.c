@@ -46,7 +46,8 @@ int rnbd_read_disk(const char *name, DiskReport *report)
 		return -ENODEV;
 
 	report->transport = TRANSPORT_RNBD;
-	report->access = r;
+	report->disk.access = r;
+	report->disk.token = ticket_split(report->remote);
 	report->poll_queues = (int)poll_queues;
 	report->disk.open = text_equal(state, "open");
 	return 0;
@@ -141,15 +142,31 @@ int rnbd_read_session(Role role, const char *name, bool detailed, SessionReport 
 	return role == ROLE_CLIENT ? read_settings(directory, &report->settings) : 0;
 }
 
-void rnbd_visit_served(ServedVisitor visit, void *context)
+static void visit_sessions(const char *disk, ServedVisitor visit, void *context)
 {
-	AUTO_CLOSEDIR DIR *disks = directory_list(AT_FDCWD, SERVED_DEVICES);
+	AUTO_FREE char *path = text_format(SERVED_DEVICES "/%s/sessions", disk);
+	AUTO_CLOSEDIR DIR *sessions = directory_list(AT_FDCWD, path);
+	char access[16];
 
-	for (const char *disk; (disk = directory_next(disks));) {
-		AUTO_FREE char *path = text_format("%s/sessions", disk);
-		AUTO_CLOSEDIR DIR *sessions = directory_list(dirfd(disks), path);
+	for (const char *session; (session = directory_next(sessions));) {
+		AUTO_FREE char *file = text_format("%s/access_mode", session);
 
-		for (const char *session; (session = directory_next(sessions));)
-			visit(session, disk, context);
+		/* One that is just being opened or closed may be a writer. */
+		FILE_READ(dirfd(sessions), file, access);
+		visit(session, disk,
+		      text_equal(access, "ro")          ? ACCESS_RO
+		      : text_equal(access, "migration") ? ACCESS_MIGRATION
+							: ACCESS_RW,
+		      context);
 	}
+}
+
+void rnbd_visit_served(const char *disk_name, ServedVisitor visit, void *context)
+{
+	AUTO_CLOSEDIR DIR *disks = disk_name ? NULL : directory_list(AT_FDCWD, SERVED_DEVICES);
+
+	if (disk_name)
+		visit_sessions(disk_name, visit, context);
+	for (const char *disk; (disk = directory_next(disks));)
+		visit_sessions(disk, visit, context);
 }

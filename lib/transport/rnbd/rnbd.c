@@ -1,9 +1,14 @@
 #include "transport/rnbd/rnbd.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "kernel/module.h"
+
+#define SERVER_PARAMETERS "/sys/module/rnbd_server/parameters"
+#define SEARCH_PATH NAMESPACES_DIRECTORY "/%SESSNAME%"
 
 static char *format_address(const Address *address)
 {
@@ -42,6 +47,33 @@ static int load_client(Error *error)
 	return module_load("rnbd_client", "CONFIG_BLK_DEV_RNBD_CLIENT", error);
 }
 
+static int load_server(Error *error)
+{
+	char path[PATH_MAX];
+
+	if (module_load_with("rnbd_server", "dev_search_path=" SEARCH_PATH, "CONFIG_BLK_DEV_RNBD_SERVER",
+			     error) < 0)
+		return -1;
+	FILE_READ(AT_FDCWD, SERVER_PARAMETERS "/dev_search_path", path);
+	if (text_equal(path, SEARCH_PATH))
+		return 0;
+	return error_set(error, ERROR_CONFLICT,
+			 "rnbd_server is already loaded with dev_search_path=%s, which exposes %s to any "
+			 "host on the fabric\n"
+			 "Unmap its clients, run 'modprobe -r rnbd_server', and export again. Also stop "
+			 "loading it at boot.",
+			 SHOWN(path),
+			 text_equal(path, "/") ? "every disk of this host" : "the disks under that path");
+}
+
+static int read_port(void)
+{
+	uint64_t port = 0;
+
+	file_read_numbers(AT_FDCWD, SERVER_PARAMETERS "/port_nr", &port, 1);
+	return (int)port;
+}
+
 const Transport rnbd_transport = {
 	.disk_prefix = "rnbd",
 	.subsystems = { [ROLE_CLIENT] = "rtrs-client", [ROLE_SERVER] = "rtrs-server" },
@@ -49,7 +81,10 @@ const Transport rnbd_transport = {
 	.list_sessions = rnbd_list_sessions,
 	.read_session = rnbd_read_session,
 	.visit_served = rnbd_visit_served,
-	.load_client = load_client,
+	.read_port = read_port,
+.format_attach_command = rnbd_format_attach_command,
+.load_client = load_client,
+.load_server = load_server,
 	.steps = {
 		[STEP_ATTACH] = rnbd_attach,
 		[STEP_DETACH] = rnbd_detach,

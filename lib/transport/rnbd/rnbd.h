@@ -12,8 +12,9 @@ int rnbd_open_session(Role role, const char *name);
 int rnbd_read_disk(const char *name, DiskReport *report);
 void rnbd_list_sessions(Role role, TextList *names);
 int rnbd_read_session(Role role, const char *name, bool detailed, SessionReport *report);
-void rnbd_visit_served(ServedVisitor visit, void *context);
+void rnbd_visit_served(const char *disk_name, ServedVisitor visit, void *context);
 
+char *rnbd_format_attach_command(const Step *step);
 int rnbd_attach(const Step *step, Outcome *outcome);
 int rnbd_detach(const Step *step, Outcome *outcome);
 int rnbd_resize(const Step *step, Outcome *outcome);

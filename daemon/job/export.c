@@ -1,0 +1,271 @@
+/* Jobs on an export: adding clients, taking them away, and changing their tokens. */
+#include "job/options.h"
+#include "observer.h"
+#include "plan/exports.h"
+#include "server/server.h"
+#include "transport/transport.h"
+
+enum {
+	PHASE_START,
+	PHASE_OPENING,
+	PHASE_UNDOING,
+	PHASE_DESCRIBING,
+};
+
+static int read_spec(Item *item, ExportSpec *spec)
+{
+	json_object *settings = item->job->settings;
+	const char *name = json_get_text(settings, "name") ?: spec_default_name(item->subject);
+
+	if (*name)
+		item_set_name(item, SHOWN(name));
+	json_object_object_add(settings, "source", json_object_new_string(item->subject));
+	if (export_spec_from_json(settings, spec, &item->error) < 0)
+		return -1;
+	if (spec->clients.count == 0)
+		return error_set(&item->error, ERROR_INVALID,
+				 "no client is named\nSay who may map it with --to.");
+	return 0;
+}
+
+static void add_grant(Item *item, Export *export, const char *client)
+{
+	Grant *grant = grant_new(export, client, 0);
+	AUTO_FREE char *session = namespace_session(grant->namespace, NULL);
+
+	if (grant->namespace->named || export->spec.bare)
+		grant_add_session(grant, session);
+	grant->fresh = true;
+	item->changed = true;
+}
+
+static int begin_add(Item *item)
+{
+	CLEANUP(export_spec_clear) ExportSpec spec = { 0 };
+	Host *host = &item->job->manager->host;
+	Step step;
+
+	if (read_spec(item, &spec) < 0)
+		return -1;
+	if (!item->outcome) {
+		plan_identify(&spec, &step);
+		return item_run_step(item, &step);
+	}
+	if (item->outcome->error.code)
+		return item_fail(item, &item->outcome->error);
+
+	Export *export = index_get(&host->exports, spec.name);
+	if (export && !item_claim(item, &export->object))
+		return ITEM_PENDING;
+	item->displacing = export && export->spec.clients.count == 0;
+	if (item->displacing)
+		return ITEM_PENDING;
+	if (host_check_export(host, &spec, item->outcome->gate.identity, &item->error) < 0)
+		return -1;
+
+	if (!export) {
+		export = export_new(host, &spec, item->outcome->gate.identity);
+		item_claim(item, &export->object);
+	}
+	for (size_t i = 0; i < spec.clients.count; i++)
+		if (!export_find_grant(export, spec.clients.items[i]))
+			add_grant(item, export, spec.clients.items[i]);
+	if (!export_is_ready(export))
+		export_inspect(export);
+	item->phase = PHASE_OPENING;
+	return ITEM_PENDING;
+}
+
+static int abandon_add(Item *item)
+{
+	GRANT_FOREACH(grant, (Export *)item->object)
+		if (TAKE(grant->fresh, false))
+			grant_leave(grant);
+	return -1;
+}
+
+/* Those of our addresses that are in a subnet with the client. One dead path would fail its whole session. */
+static void choose_addresses(const EndpointList *endpoints, const Namespace *namespace, PairList *pairs)
+{
+	const Address *known = namespace->named ? namespace->addresses.items : &namespace->subnet.address;
+	size_t count = namespace->named ? namespace->addresses.count : 1;
+
+	for (const Endpoint *endpoint = endpoints->items; endpoint < endpoints->items + endpoints->count;
+	     endpoint++)
+		for (size_t i = 0; i < count; i++)
+			if (subnet_contains(&endpoint->subnet, &known[i]) &&
+			    (pairs->count == 0 || pairs->items[0].destination.kind == known[i].kind))
+				pair_list_add(pairs,
+					      &(AddressPair){ .destination = endpoint->subnet.address });
+	if (pairs->count == 0 && endpoints->count > 0)
+		pair_list_add(pairs, &(AddressPair){ .destination = endpoints->items[0].subnet.address });
+}
+
+static char *bare_command(const Grant *grant, const EndpointList *endpoints)
+{
+	const ExportSpec *spec = &grant->export->spec;
+	const Transport *transport = transports[spec->transport];
+	AUTO_FREE char *ticket = ticket_format(spec->name, &grant->token);
+	Step step = { .port = transport->read_port(), .access = spec->access };
+
+	TEXT_COPY(step.session, grant->sessions.items[0]);
+	TEXT_COPY(step.remote, ticket);
+	choose_addresses(endpoints, grant->namespace, &step.pairs);
+	return transport->format_attach_command(&step);
+}
+
+static int describe_bare(Item *item, const Export *export)
+{
+	CLEANUP(text_list_clear) TextList commands = { 0 };
+
+	if (item->phase != PHASE_DESCRIBING) {
+		item->phase = PHASE_DESCRIBING;
+		return item_run_step(item, &(Step){ .kind = STEP_LIST_ENDPOINTS });
+	}
+	GRANT_FOREACH(grant, export) {
+		if (!item->outcome || grant->namespace->resolve)
+			return ITEM_PENDING;
+
+		AUTO_FREE char *command = bare_command(grant, &item->outcome->endpoints);
+		text_list_add(&commands, command);
+	}
+	item->device = text_list_join(&commands, "\n");
+	return ITEM_DONE;
+}
+
+static int review_add(Item *item)
+{
+	Export *export = (Export *)item->object;
+
+	if (item->displacing)
+		return TAILQ_EMPTY(&export->grants) ? item_start_over(item) : ITEM_PENDING;
+	if (!export_is_settled(export))
+		return ITEM_PENDING;
+	if (item->phase == PHASE_UNDOING)
+		return -1;
+
+	int r = export_is_ready(export) ? server_check_listening(item->job->manager->server, &item->error)
+					: item_fail(item, &export->failure);
+	if (r < 0) {
+		abandon_add(item);
+		item->phase = PHASE_UNDOING;
+		object_touch(item->object);
+	}
+	if (r <= 0)
+		return ITEM_PENDING;
+
+	GRANT_FOREACH(grant, export)
+		grant->fresh = false;
+	return export->spec.bare ? describe_bare(item, export) : ITEM_DONE;
+}
+
+static bool is_meant(const Item *item, const Grant *grant)
+{
+	const TextList *clients = &item->job->options.clients;
+
+	return !grant->leaving && !grant->fresh &&
+	       (clients->count == 0 || text_list_contains(clients, grant->namespace->client));
+}
+
+/* Takes the export away from the clients that are meant, and lists them. */
+static int withdraw(Item *item, Export *export, TextList *clients)
+{
+	Host *host = export->object.host;
+	bool fencing = false;
+
+	observer_read_users(export);
+	GRANT_FOREACH(grant, export) {
+		if (!is_meant(item, grant) || grant->user_count == 0)
+			continue;
+		if (!item->job->options.force)
+			return error_set(&item->error, ERROR_IN_USE,
+					 "%s has it open (%s)\nUnmap it there first, or use --force to fail "
+					 "that client's I/O for good.",
+					 grant_user_name(grant, &grant->users[0]),
+					 access_names[grant->users[0].access]);
+		fencing = true;
+	}
+
+	GRANT_FOREACH(grant, export)
+		if (is_meant(item, grant)) {
+			text_list_add(clients, grant->namespace->client);
+			grant_leave(grant);
+			item->changed = true;
+		}
+	host->sweeping_generation = ++host->generation;
+	if (fencing)
+		host->fenced_at = clock_now();
+	return 0;
+}
+
+static int begin_remove(Item *item)
+{
+	CLEANUP(text_list_clear) TextList clients = { 0 };
+	Export *export = index_get(&item->job->manager->host.exports, item->subject);
+
+	if (name_check(item->subject, &item->error) < 0)
+		return error_set(&item->error, ERROR_INVALID,
+				 "%.*s\nGive its name, as in 'rnbd-tool export list'.",
+				 error_cause_length(&item->error), item->error.text);
+	if (!export)
+		return ITEM_DONE;
+	if (!item_claim(item, &export->object))
+		return ITEM_PENDING;
+
+	GRANT_FOREACH(grant, export)
+		if (grant->leaving)
+			grant->backoff = (Backoff){ 0 };
+	return withdraw(item, export, &clients) < 0 ? -1 : ITEM_PENDING;
+}
+
+/* Until the gate is closed, a write can still land. */
+static int review_remove(Item *item)
+{
+	const Export *export = (Export *)item->object;
+
+	GRANT_FOREACH(grant, export)
+		if (grant->leaving)
+			return grant->backoff.until ? item_fail(item, &export->failure) : ITEM_PENDING;
+	return ITEM_DONE;
+}
+
+static int begin_rotate(Item *item)
+{
+	CLEANUP(text_list_clear) TextList clients = { 0 };
+	Export *export = host_find_export(&item->job->manager->host, item->subject, &item->error);
+	const TextList *named = &item->job->options.clients;
+
+	if (!export)
+		return -1;
+	if (!item_claim(item, &export->object))
+		return ITEM_PENDING;
+	for (size_t i = 0; i < named->count; i++)
+		if (!export_find_grant(export, named->items[i]))
+			return error_set(&item->error, ERROR_NOT_FOUND,
+					 "it is not exported to %s\nSee 'rnbd-tool export list'.",
+					 named->items[i]);
+	if (withdraw(item, export, &clients) < 0)
+		return -1;
+
+	for (size_t i = 0; i < clients.count; i++)
+		add_grant(item, export, clients.items[i]);
+	/* If the new gates fail, the clients are still meant to have the export. */
+	GRANT_FOREACH(grant, export)
+		grant->fresh = false;
+	return ITEM_PENDING;
+}
+
+static int review_rotate(Item *item)
+{
+	int r = review_remove(item);
+
+	return r == ITEM_DONE ? review_add(item) : r;
+}
+
+#define WITHDRAWAL_OPTIONS OPTIONS(OPTION(clients, KEY_LIST), OPTION(force, KEY_FLAG))
+
+const JobType job_add_export = { "export", .begin = begin_add, .review = review_add, .abandon = abandon_add };
+const JobType job_remove_export = { "remove the export", WITHDRAWAL_OPTIONS, .begin = begin_remove,
+				    .review = review_remove };
+const JobType job_rotate_export = { "rotate", WITHDRAWAL_OPTIONS, .begin = begin_rotate,
+				    .review = review_rotate };

@@ -1,0 +1,15 @@
+/* What this server tells other hosts, and so who gets which export. */
+#pragma once
+
+#include "manager.h"
+#include "server/listener.h"
+
+typedef struct Question {
+	Frame frame;
+	Usec asked_at;
+	bool inspected; /* It has had its export looked at. */
+	bool resolved;  /* It has had the clients' names looked up. */
+} Question;
+
+/* Returns false if something has to happen first. Ask again after the next event. */
+bool answer_question(Manager *manager, Question *question, Message *answer);

@@ -1,0 +1,94 @@
+#include "channel/wire.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define SENDS_MAX 4
+
+/* 4.096 us times two to this power: 67 ms. With the retries, a dead path shows in half a second. */
+#define ACK_TIMEOUT 14
+#define RETRIES 7
+#define RETRIES_WITHOUT_ROOM 2
+
+int wire_open(Wire *wire)
+{
+	struct rdma_cm_id *id = wire->id;
+
+	if (!(wire->completions = ibv_create_comp_channel(id->verbs)) ||
+	    fcntl(wire->completions->fd, F_SETFL, O_NONBLOCK) < 0 ||
+	    !(wire->queue = ibv_create_cq(id->verbs, SENDS_MAX + 1, NULL, wire->completions, 0)))
+		return -errno;
+
+	struct ibv_qp_init_attr attributes = {
+		.send_cq = wire->queue,
+		.recv_cq = wire->queue,
+		.cap = { .max_send_wr = SENDS_MAX, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1 },
+		.qp_type = IBV_QPT_RC,
+		.sq_sig_all = true,
+	};
+
+	rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &(uint8_t){ ACK_TIMEOUT },
+			sizeof(uint8_t));
+	if (rdma_create_qp(id, NULL, &attributes) < 0 ||
+	    !(wire->region =
+		      ibv_reg_mr(id->pd, &wire->buffers, sizeof(wire->buffers), IBV_ACCESS_LOCAL_WRITE)))
+		return -errno;
+	return -ibv_req_notify_cq(wire->queue, false);
+}
+
+void wire_close(Wire *wire)
+{
+	if (wire->id && wire->id->qp)
+		rdma_destroy_qp(wire->id);
+	if (wire->region)
+		ibv_dereg_mr(TAKE(wire->region, NULL));
+	if (wire->queue)
+		ibv_destroy_cq(TAKE(wire->queue, NULL));
+	if (wire->completions)
+		ibv_destroy_comp_channel(TAKE(wire->completions, NULL));
+	if (wire->id)
+		rdma_destroy_id(TAKE(wire->id, NULL));
+}
+
+struct rdma_conn_param wire_parameters(void)
+{
+	return (struct rdma_conn_param){ WIRE_GREETING, sizeof(WIRE_GREETING), .retry_count = RETRIES,
+					 .rnr_retry_count = RETRIES_WITHOUT_ROOM };
+}
+
+int wire_expect(Wire *wire)
+{
+	struct ibv_sge part = { (uintptr_t)wire->buffers.incoming, MESSAGE_SIZE_MAX, wire->region->lkey };
+	struct ibv_recv_wr request = { .sg_list = &part, .num_sge = 1 }, *failed;
+
+	return -ibv_post_recv(wire->id->qp, &request, &failed);
+}
+
+int wire_send(Wire *wire, const Message *message)
+{
+	struct ibv_sge part = { (uintptr_t)wire->buffers.outgoing,
+				message_encode(message, wire->buffers.outgoing), wire->region->lkey };
+	struct ibv_send_wr request = { .sg_list = &part, .num_sge = 1, .opcode = IBV_WR_SEND }, *failed;
+
+	return wire_expect(wire) ?: -ibv_post_send(wire->id->qp, &request, &failed);
+}
+
+int wire_receive(Wire *wire)
+{
+	struct ibv_wc completion;
+	struct ibv_cq *queue;
+	void *unused;
+	int size = -EAGAIN;
+
+	while (ibv_get_cq_event(wire->completions, &queue, &unused) == 0)
+		ibv_ack_cq_events(queue, 1);
+	ibv_req_notify_cq(wire->queue, false);
+
+	while (ibv_poll_cq(wire->queue, 1, &completion) > 0) {
+		if (completion.status != IBV_WC_SUCCESS)
+			return size >= 0 ? size : -ECONNRESET;
+		if (completion.opcode == IBV_WC_RECV)
+			size = (int)completion.byte_len;
+	}
+	return size;
+}

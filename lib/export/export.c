@@ -1,0 +1,229 @@
+#include "export/export.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Each session name that a client has used leaves a link. */
+#define GRANT_SESSIONS_MAX 1024
+
+Export *export_new(Host *host, const ExportSpec *spec, const char *identity)
+{
+	Export *export = NEW(Export);
+
+	object_init(&export->object, OBJECT_EXPORT, host);
+	export->spec = *spec;
+	export->spec.name = text_duplicate(spec->name);
+	export->spec.source = text_duplicate(spec->source);
+	export->spec.clients = (TextList){ 0 };
+	export->identity = text_duplicate(identity);
+	TAILQ_INIT(&export->grants);
+	index_put(&host->exports, export->spec.name, export);
+	return export;
+}
+
+void export_free(Export *export)
+{
+	for (Grant *grant = TAILQ_FIRST(&export->grants), *next; grant; grant = next) {
+		next = TAILQ_NEXT(grant, link);
+		grant_free(grant);
+	}
+	index_remove(&export->object.host->exports, export->spec.name, export);
+	object_clear(&export->object);
+	export_spec_clear(&export->spec);
+	free(export->identity);
+	free(export);
+}
+
+Export *host_find_export(const Host *host, const char *name, Error *error)
+{
+	Export *export = index_get(&host->exports, name);
+	Suggestion suggestion = { .word = name };
+
+	if (export)
+		return export;
+	INDEX_FOREACH(Export, other, &host->exports)
+		suggestion_consider(&suggestion, other->spec.name);
+	error_set(error, ERROR_NOT_FOUND, "there is no export '%s'\n%sSee 'rnbd-tool export list'.",
+		  SHOWN(name), DID_YOU_MEAN(&suggestion));
+	return NULL;
+}
+
+void export_inspect(Export *export)
+{
+	GRANT_FOREACH(grant, export) {
+		grant->stale = true;
+		grant->backoff = (Backoff){ 0 };
+	}
+	object_touch(&export->object);
+}
+
+bool export_is_settled(const Export *export)
+{
+	GRANT_FOREACH(grant, export)
+		if (!grant->backoff.until &&
+		    (grant->stale || grant->leaving || grant->gate_writable != grant_wants_writable(grant)))
+			return false;
+	return !export->object.busy;
+}
+
+bool export_is_ready(const Export *export)
+{
+	GRANT_FOREACH(grant, export)
+		if (!grant->leaving && !grant->gate_open)
+			return false;
+	return export->spec.clients.count > 0;
+}
+
+Grant *export_find_grant(const Export *export, const char *client)
+{
+	const Namespace *namespace = index_get(&export->object.host->namespaces, client);
+
+	return namespace ? index_get(&namespace->grants, export->spec.name) : NULL;
+}
+
+static int check_same(const Export *export, const ExportSpec *spec, const char *identity, Error *error)
+{
+	AUTO_FREE char *difference = NULL;
+	size_t client_count = export->spec.clients.count;
+
+	if (!text_equal(export->identity, identity))
+		difference = text_equal(export->spec.source, spec->source)
+				     ? text_format("the disk or file that %s was then", spec->source)
+				     : text_format("%s, not %s", export->spec.source, spec->source);
+	else if (export->spec.access != spec->access)
+		difference = text_format("access %s, not %s", access_names[export->spec.access],
+					 access_names[spec->access]);
+	else if (export->spec.bare != spec->bare)
+		difference =
+			text_format("the choice of clients %s rnbdd", export->spec.bare ? "without" : "with");
+	if (difference)
+		return error_set(error, ERROR_CONFLICT,
+				 "the name is taken by an export of %s\nChoose another with --name, or "
+				 "remove that export first.",
+				 difference);
+
+	for (size_t i = 0; i < spec->clients.count; i++)
+		client_count += !export_find_grant(export, spec->clients.items[i]);
+	if (client_count > EXPORT_CLIENTS_MAX)
+		return error_set(error, ERROR_INVALID,
+				 "it would have more than %d clients\nName their subnet instead.",
+				 EXPORT_CLIENTS_MAX);
+	return export_spec_check_clients(spec, client_count, error);
+}
+
+int host_check_export(const Host *host, const ExportSpec *spec, const char *identity, Error *error)
+{
+	const Export *namesake = index_get(&host->exports, spec->name);
+
+	if (namesake && namesake->spec.clients.count > 0)
+		return check_same(namesake, spec, identity, error);
+
+	/* Turns at writing are taken within one export only. */
+	INDEX_FOREACH(Export, other, &host->exports)
+		if (spec->access != ACCESS_RO && other->spec.access != ACCESS_RO && other != namesake &&
+		    text_equal(other->identity, identity))
+			return error_set(error, ERROR_IN_USE,
+					 "%s is already exported for writing, as %s\nAdd clients to that "
+					 "with --name %s, or use --access ro.",
+					 spec->source, other->spec.name, other->spec.name);
+	return 0;
+}
+
+/* Numbers go round, so that a link that outlived its gate leads to no other for a long time. */
+static unsigned next_gate_number(Host *host)
+{
+	for (;;) {
+		unsigned number = GATE_NUMBER_FIRST + host->gates_made++ % GATE_NUMBER_COUNT;
+		AUTO_FREE char *name = text_format("dm-%u", number),
+			       *path = text_format("/sys/block/%s", name);
+
+		/* A gate that fences a client outlives its grant. */
+		if (!index_get(&host->gates, name) && access(path, F_OK) < 0)
+			return number;
+	}
+}
+
+Grant *grant_new(Export *export, const char *client, unsigned gate_number)
+{
+	Host *host = export->object.host;
+	Grant *grant = NEW(Grant);
+
+	grant->export = export;
+	grant->namespace = namespace_get(host, client);
+	grant->namespace->references++;
+	grant->token = secret_new();
+	grant->gate_number = gate_number ?: next_gate_number(host);
+	snprintf(grant->gate_name, sizeof(grant->gate_name), "dm-%u", grant->gate_number);
+	grant->may_write = export->spec.bare || TAILQ_EMPTY(&export->grants);
+	grant->stale = true;
+
+	TAILQ_INSERT_TAIL(&export->grants, grant, link);
+	text_list_add(&export->spec.clients, client);
+	index_put(&host->gates, grant->gate_name, grant);
+	index_put(&grant->namespace->grants, export->spec.name, grant);
+	object_touch(&grant->namespace->object);
+	object_amend(&export->object);
+	return grant;
+}
+
+void grant_leave(Grant *grant)
+{
+	Export *export = grant->export;
+
+	if (TAKE(grant->leaving, true))
+		return;
+	grant->links_due = true;
+	grant->backoff = (Backoff){ 0 };
+	text_list_remove(&export->spec.clients, grant->namespace->client);
+	index_remove(&grant->namespace->grants, export->spec.name, grant);
+	object_touch(&grant->namespace->object);
+	object_amend(&export->object);
+}
+
+void grant_free(Grant *grant)
+{
+	grant_leave(grant);
+	TAILQ_REMOVE(&grant->export->grants, grant, link);
+	index_remove(&grant->export->object.host->gates, grant->gate_name, grant);
+	grant->namespace->references--;
+	object_touch(&grant->namespace->object);
+	object_amend(&grant->export->object);
+	grant_clear_users(grant);
+	text_list_clear(&grant->sessions);
+	free(grant);
+}
+
+bool grant_add_session(Grant *grant, const char *session)
+{
+	if (text_list_contains(&grant->sessions, session))
+		return true;
+	if (grant->sessions.count >= GRANT_SESSIONS_MAX)
+		return false;
+	text_list_add(&grant->sessions, session);
+	grant->links_due = true;
+	object_amend(&grant->export->object);
+	return true;
+}
+
+void grant_add_user(Grant *grant, const char *session, Access access)
+{
+	grant->users = must(reallocarray(grant->users, grant->user_count + 1, sizeof(User)));
+	grant->users[grant->user_count++] = (User){ text_escape(session), access };
+}
+
+void grant_clear_users(Grant *grant)
+{
+	while (grant->user_count > 0)
+		free(grant->users[--grant->user_count].session);
+	free(TAKE(grant->users, NULL));
+}
+
+bool grant_wants_writable(const Grant *grant)
+{
+	return grant->may_write && grant->export->spec.access != ACCESS_RO;
+}
+
+const char *grant_user_name(const Grant *grant, const User *user)
+{
+	return strchr(grant->namespace->client, '/') ? user->session : grant->namespace->client;
+}

@@ -1,0 +1,157 @@
+#include "plan/exports.h"
+
+#include <sys/param.h>
+
+#define NAME_LIFETIME MINUTE
+/* Nothing tells when a file grows. A few are looked at each time, so that many cost no more. */
+#define FILE_LIFETIME (2 * SEC)
+#define FILES_AT_ONCE 4
+/* Devices come in bursts, and each search for a missing source reads them all. */
+#define ARRIVAL_PAUSE (100 * MSEC)
+
+static Plan gate_step(const Grant *grant, StepKind kind, Step *step)
+{
+	const Export *export = grant->export;
+
+	plan_identify(&export->spec, step);
+	step->kind = kind;
+	step->gate.number = grant->gate_number;
+	step->gate.writable = grant_wants_writable(grant);
+	TEXT_COPY(step->gate.identity, export->identity ?: "");
+	GRANT_FOREACH(other, export)
+		step->gate.claimed |= other != grant && other->gate_open;
+	return PLAN_STEP;
+}
+
+Plan plan_export(const Export *export, Step *step)
+{
+	const Grant *next = NULL;
+
+	/* What takes access away comes before what gives it. */
+	GRANT_FOREACH(grant, export) {
+		if (grant->backoff.until)
+			continue;
+		if (grant->leaving)
+			return gate_step(grant, STEP_CLOSE_GATE, step);
+		if ((grant->stale || grant->gate_writable != grant_wants_writable(grant)) &&
+		    (!next || !grant_wants_writable(grant)))
+			next = grant;
+	}
+	return next ? gate_step(next, STEP_OPEN_GATE, step) : PLAN_NOTHING;
+}
+
+Plan plan_namespace(const Namespace *namespace, Step *step)
+{
+	if (!namespace->resolve)
+		return PLAN_NOTHING;
+	*step = (Step){ .kind = STEP_RESOLVE };
+	TEXT_COPY(step->server, namespace->client);
+	return PLAN_STEP;
+}
+
+void plan_identify(const ExportSpec *spec, Step *step)
+{
+	*step = (Step){ .kind = STEP_IDENTIFY, .transport = spec->transport, .role = ROLE_SERVER };
+	step->gate.read_only = spec->access == ACCESS_RO;
+	TEXT_COPY(step->gate.source, spec->source);
+}
+
+static Grant *find_grant(const Export *export, const Step *step)
+{
+	Grant *grant = TAILQ_FIRST(&export->grants);
+
+	while (grant->gate_number != step->gate.number)
+		grant = TAILQ_NEXT(grant, link);
+	return grant;
+}
+
+void export_begin_step(Export *export, const Step *step)
+{
+	find_grant(export, step)->stale = false;
+}
+
+void export_end_step(Export *export, const Step *step, const Outcome *outcome, Usec now)
+{
+	const GateReport *report = &outcome->gate;
+	Grant *grant = find_grant(export, step);
+
+	export->inspected_at = now;
+	if (step->kind == STEP_OPEN_GATE || outcome->error.code)
+		export->failure = outcome->error;
+	if (report->known) {
+		grant->links_due |= grant->gate_open != report->open || !report->open;
+		grant->gate_open = report->open;
+		grant->gate_writable = report->writable;
+	}
+
+	if (outcome->error.code) {
+		grant->stale = true;
+		if (step->kind == STEP_CLOSE_GATE || !grant->leaving)
+			backoff_extend(&grant->backoff, SEC, 30 * SEC, now);
+	} else if (step->kind == STEP_CLOSE_GATE) {
+		grant_free(grant);
+	} else {
+		if (export->source.size != report->source.size)
+			export->generation = ++export->object.host->generation;
+		export->source = report->source;
+		grant->backoff = (Backoff){ 0 };
+	}
+}
+
+void namespace_end_step(Namespace *namespace, const Outcome *outcome, Usec now)
+{
+	namespace->resolve = false;
+	namespace->resolved_at = now;
+
+	/* A name server that does not answer says nothing about the name. */
+	if (!outcome->error.code || outcome->error.code == ERROR_NOT_FOUND)
+	namespace->addresses = outcome->addresses;
+}
+
+static void inspect_oldest_file(Host *host, Usec now)
+{
+	Export *oldest = NULL;
+
+	INDEX_FOREACH(Export, export, &host->exports)
+		if (export->source.size && !*export->source.kernel_name && !export->failure.code &&
+		    now - export->inspected_at >= FILE_LIFETIME &&
+		    (!oldest || export->inspected_at < oldest->inspected_at))
+			oldest = export;
+	if (oldest) {
+		oldest->inspected_at = now;
+		export_inspect(oldest);
+	}
+}
+
+void exports_advance(Host *host, Usec now)
+{
+	INDEX_FOREACH(Grant, grant, &host->gates)
+		if (backoff_expire(&grant->backoff, now))
+			object_touch(&grant->export->object);
+
+	INDEX_FOREACH(Namespace, namespace, &host->namespaces)
+		if (namespace->named && now - namespace->resolved_at >= NAME_LIFETIME &&
+		    !TAKE(namespace->resolve, true))
+			object_touch(&namespace->object);
+
+	for (int i = 0; i < FILES_AT_ONCE && host->sessions[ROLE_SERVER].count > 0; i++)
+		inspect_oldest_file(host, now);
+}
+
+void exports_notice_device(Host *host, const char *kernel_name, bool removed, Usec now)
+{
+	if (is_gate_device(kernel_name)) {
+		const Grant *grant = index_get(&host->gates, kernel_name);
+
+		if (grant && removed && !grant->leaving)
+			export_inspect(grant->export);
+		return;
+	}
+
+	INDEX_FOREACH(Export, export, &host->exports)
+		if (text_equal(export->source.kernel_name, kernel_name))
+			export_inspect(export);
+		else if (export->failure.code && !removed)
+			GRANT_FOREACH(grant, export)
+				grant->backoff.until = MIN(grant->backoff.until, now + ARRIVAL_PAUSE);
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154
+load helpers
+
+setup_file() { use_rnbdd_server; }
+
+@test "with 1,000 exports in 100 namespaces, restarting rnbdd disturbs no I/O" {
+	add_ram_disks
+	stop_udev server
+	server rnbd-tool export add /dev/vdb --name db --to client
+	server_sh 'seq 999 | xargs -P4 -I{} sh -c "exec rnbd-tool export add /dev/ram{} --to 203.0.113.\$(({} % 99 + 1))"'
+	json_is length 100 server namespace list
+	server_sh 'for disk in {800..999}; do rnbd-tool export add /dev/ram$disk --to client; done'
+	json_is length 201 client discover server
+	client rnbd-tool map server db
+	start_verified_writes db
+
+	server systemctl restart rnbdd
+	eventually json_is 'map(select(.state == "ready")) | length' 1000 server export list
+	client rnbd-tool map server ram999
+	data_crosses client /dev/rnbd/ram999 server /dev/ram999
+	verified_writes_succeed
+}
