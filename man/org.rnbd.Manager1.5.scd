@@ -21,7 +21,7 @@ busctl call org.rnbd.Manager1 /org/rnbd/Manager1 org.rnbd.Manager1 \\
 
 These methods of _/org/rnbd/Manager1_ do what the commands of *rnbd-tool*(8) do. The last argument of
 each is *a{sv}* _options_, with the keys shown and *timeout*. Values are as on the command line; a
-number may also be an integer, _paths_ is *as*, and _force_ and _all_ are *b*.
+number may also be an integer, _paths_ and _clients_ are *as*, and _force_, _all_ and _bare_ are *b*.
 
 [[ *Method*
 :[ *Options*
@@ -34,6 +34,14 @@ number may also be an integer, _paths_ is *as*, and _force_ and _all_ are *b*.
 |  Remap(s device)
 :  -
 |  Wait(s device)
+:  -
+|  AddExport(s source)
+:  name clients access bare
+|  RemoveExport(s export)
+:  clients force
+|  RotateExport(s export)
+:  clients force
+|  Discover(s server)
 :  -
 |  SetSession(s session)
 :  policy max_reconnects
@@ -54,7 +62,8 @@ number may also be an integer, _paths_ is *as*, and _force_ and _all_ are *b*.
 
 *Map* and *Unmap* return *a(sbsss)*: for each item its name, whether it changed, its device, and the
 name and text of its error. The last three may be empty. The call itself fails only if the request as a
-whole is bad. The others return *sb*, the name and whether it changed, or fail. A _size_ of 0 leaves the
+whole is bad. The others return *sb*, the name and whether it changed, or fail. *AddExport* and
+*RotateExport* add *s*, the commands for clients without rnbdd. *Discover* returns *s*, the JSON of that command. A _size_ of 0 leaves the
 size to the server.
 
 A method returns when its work is done, so allow a long time-out. Meanwhile it is a Job object. It is
@@ -65,10 +74,10 @@ cancelled if the caller disconnects, unless the call expects no reply.
 
 # LISTS
 
-*ListMappings*(), *ListSessions*(), *ListPaths*() → *aa{sv}*
+*ListMappings*(), *ListSessions*(), *ListPaths*(), *ListExports*(), *ListNamespaces*() → *aa{sv}*
 	All objects, with the keys of *rnbd-tool*'s JSON. An unknown value is left out.
 
-*DescribeMappings*(as devices), *DescribeSessions*(as sessions), *DescribePaths*(as sessions) → *s*
+*DescribeMappings*(as devices), *DescribeSessions*(as sessions), *DescribePaths*(as sessions), *DescribeExports*(as names), *DescribeNamespaces*(as clients) → *s*
 	That JSON itself, for those named, or for all if none is.
 
 # OBJECTS
@@ -84,12 +93,17 @@ by *sd_bus_path_encode*(3).
 :  org.rnbd.Manager1.Session
 |  path/_NUMBER_
 :  org.rnbd.Manager1.Path
+|  export/_NAME_
+:  org.rnbd.Manager1.Export
+|  namespace/_CLIENT_
+:  org.rnbd.Manager1.Namespace
 |  job/_NUMBER_
 :  org.rnbd.Manager1.Job
 
 Properties are the JSON keys in CamelCase, such as *PathsUp*. Unknown text is empty, and an unknown
 number has all bits set. Changes are signalled within a second, and before the call that made them
-returns. Counters and a session's devices are not signalled; read them when needed.
+returns. Counters, a session's devices, an export's users, and a namespace's exports and sessions are not
+signalled; read them when needed.
 
 A Job has the properties *Verb*, *Done*, *Total* and *Activity*, and the method *Cancel*(). It sends its
 caller the signal *Progress*(t done, t total, s activity).
@@ -102,7 +116,7 @@ one of:
 [[ Invalid
 :[ a bad argument or option
 |  NotFound
-:  no such mapping, session, path, host or remote device
+:  no such mapping, export, session, path, host or remote device
 |  InUse
 :  the device is in use, or has another writer
 |  Conflict

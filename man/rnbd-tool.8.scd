@@ -10,10 +10,11 @@ rnbd-tool - block storage over RDMA
 
 # DESCRIPTION
 
-*rnbd-tool* attaches a server's disks to this host with the kernel's RNBD driver. It asks *rnbdd*(8) to
-do the work. Anyone may read; a change needs root, or the polkit action *org.rnbd.manage*.
+*rnbd-tool* offers disks to other hosts, and attaches theirs, with the kernel's RNBD driver. It asks
+*rnbdd*(8) to do the work. Anyone may read; a change needs root, or the polkit action *org.rnbd.manage*.
 
-A *mapping* is a remote disk attached as _/dev/rnbd/NAME_. A *session* is the connection from a client
+An *export* is a disk or file that a server offers, under a name, to named clients. A *namespace* is all
+that one client can see there. A *mapping* is an export attached as _/dev/rnbd/NAME_. A *session* is the connection from a client
 to a server; mappings to one server share one. A *path* is one pair of addresses in a session.
 
 Asking for what already holds succeeds and changes nothing. A command that names several things goes
@@ -39,11 +40,12 @@ _DURATION_
 # MAPPINGS
 
 *map* _SERVER_ _REMOTE_...
-	Attach each _REMOTE_, the path of a block device on the server, and print its _/dev/rnbd/NAME_ once
-	it can be opened. With udev, partitions appear as _NAME-partN_, and file systems under
+	Attach each _REMOTE_, and print its _/dev/rnbd/NAME_ once it can be opened. _REMOTE_ is an export's
+	name or, on a server that runs only the kernel module, a block device's path. With udev, partitions appear as _NAME-partN_, and file systems under
 	_/dev/disk_.
 
-	Each address of _SERVER_ that an RDMA device reaches gives a path. The driver cannot mix IPv4 and
+	Each address of _SERVER_ that an RDMA device reaches gives a path, and so does each further link
+	that the server's *rnbdd* tells of. The driver cannot mix IPv4 and
 	IPv6 in a session, so a name with both gets the kind of which most answer. A path that does not answer is
 	shown as down, and added when it does. A name that is in use with other settings is a conflict.
 
@@ -57,16 +59,17 @@ _DURATION_
 		Use this path, rather than those of _SERVER_. Repeatable.
 
 	*--session* _SESSION_
-		Default: _HOST_@_SERVER_, with *.*, *:* and */* turned into *-*.
+		Default: what the server's *rnbdd* assigns, or else _HOST_@_SERVER_, with *.*, *:* and */* turned into *-*.
 
 	*--access* *rw*|*ro*|*migration*
-		A server admits one *rw* writer (the default), and a second only with *migration*.
+		A server admits one *rw* writer, and a second only with *migration*. Default: *rw*, or *ro*
+		where that is all the export allows.
 
 	*--policy* *min-inflight*|*round-robin*|*min-latency*
 		How the session spreads I/O over its paths. Default: *min-inflight*.
 
 	*--port* _N_
-		The server's RDMA port. Default: 1234.
+		The server's RDMA port. Default: what its *rnbdd* tells, or else 1234.
 
 	*--poll-queues* _N_
 		Add queues for polled I/O, at most one for each processor. Such a device gets a session of its
@@ -83,16 +86,19 @@ _DURATION_
 	Show one mapping and its paths.
 
 *resize* _DEVICE_ [_SIZE_]
-	Follow a disk whose size changed on the server. A size past the disk's end is refused, and
+	Follow a disk whose size changed on the server. An export that grows does so on its clients by itself. A size past the disk's end is refused, and
 	shrinking needs *--force*. A server that runs only the kernel module cannot tell the size, so give
 	it.
 
 *remap* _DEVICE_
-	Have the server open the device again, after it came back without that disk. It opens whatever now
-	has the remote path.
+	Have the server open the device again, after it came back without that disk. A server with
+	only the kernel module opens whatever now has the remote path.
 
 *wait* _DEVICE_
 	Wait until the mapping is ready or degraded. With *--timeout*, it need not exist yet.
+
+*discover* _SERVER_
+	List the exports that this host may map, and the server's addresses that it would use.
 
 A mapping is in one of these states:
 
@@ -103,9 +109,46 @@ A mapping is in one of these states:
 |  *degraded*
 :  works, but a path is down
 |  *failed*
-:  I/O fails: no path is up, or the server has not reopened it
+:  I/O fails: no path is up, or the server has withdrawn or not reopened it
 |  *unmapped*
 :  not attached
+
+# EXPORTS
+
+*export add* _SOURCE_ *--to* _CLIENT_[,_CLIENT_]
+	Offer a block device or a file. A _CLIENT_ is a host name, an address, or a subnet such as
+	_192.0.2.0/24_. Run it again to add clients. A source that is in use on this host is refused for
+	writing, and one that is exported for writing cannot be mounted here.
+
+	The export is bound to the source's identity: its WWID, serial number or UUID, or a file's inode and
+	time of birth. It follows a disk that changes its name, and is *waiting* while the disk is missing.
+	A disk that has none of these is recognized until the next reboot.
+
+	*--name* _NAME_
+		Default: the last part of _SOURCE_.
+
+	*--access* *rw*|*ro*|*migration*
+		The most that its clients get. They take turns with *rw*, the default.
+
+	*--bare*
+		Its clients need no *rnbdd*. For each, print the shell command that maps it, which holds a
+		secret. Such clients cannot take turns, so only one may write, or two with *migration*.
+
+*export remove* _EXPORT_ [*--from* _CLIENT_[,_CLIENT_]]
+	Take it away from all clients, or from those named. If one has it open, that is refused, unless
+	*--force*, which fences the client: no write lands after the command returns, and its device fails for
+	good.
+
+*export rotate* _EXPORT_ [*--from* _CLIENT_[,_CLIENT_]]
+	Replace the secret paths by which clients open it. A client that has it open is refused or fenced, as
+	by *export remove*.
+
+*export list*
+	List the exports, their clients, and who has each open.
+
+*namespace list*
+	List the clients, the addresses that they are known by, and their exports. A name that has no address
+	here lets nobody in.
 
 # SESSIONS AND PATHS
 
@@ -173,7 +216,8 @@ failed:
 [{"name": "db", "changed": true, "error": null, "device": "/dev/rnbd/db"}]
 ```
 
-Only *map* has *device*. An _ERROR_ has a *code* from the table below, a *message* and a *remedy*.
+Only *map* has *device*. *export add* and *export rotate* have *client_commands*, which is *null* without
+*--bare*. An _ERROR_ has a *code* from the table below, a *message* and a *remedy*.
 
 # EXIT STATUS
 
@@ -208,11 +252,12 @@ If several things fail, the first decides. After Ctrl-C, the command ends by SIG
 
 Names, remote paths and session names are UTF-8, without white space, control characters or "..".
 
-A mapping's name has at most 100 bytes: letters, digits and *#+-.:=@\_*, which is what udev allows. It
+The name of a mapping or an export has at most 100 bytes: letters, digits and *#+-.:=@\_*, which is what udev allows. It
 does not start with a dot or a dash, and does not look like _rnbdN_ or like another mapping's partition.
 
 A remote path or a session name has at most 254 bytes; a session name has no *.* or */*. A session has
-at most 32 paths, and a command names at most 16384 devices.
+at most 32 paths, and a command names at most 16384 devices. An export has at most 1024 clients, and its
+source's path at most 1023 bytes.
 
 # ENVIRONMENT
 

@@ -14,7 +14,7 @@ rnbdd - the daemon for block storage over RDMA
 
 *rnbdd* drives the kernel's RNBD and RTRS drivers for *rnbd-tool*(8) and for other clients of
 *org.rnbd.Manager1*(5). It runs as root, in the foreground, and needs neither systemd, udev nor a bus
-daemon. It loads the client's modules when they are first needed.
+daemon. It loads the modules when they are first needed; leave *rnbd_server* to it.
 
 No data passes through it. Stopping, restarting or killing it unmaps nothing and stops no I/O, and the
 next one takes over its names and unfinished work. Devices that were mapped by other means are listed,
@@ -22,6 +22,11 @@ and left alone.
 
 A second process, *rnbdd-worker*, makes the writes to the driver, which can block and cannot be killed.
 It outlives the daemon for as long as such a write does.
+
+While there are exports, *rnbdd-listener* answers other hosts' daemons on RDMA port 934. It uses no TCP
+port. Each export has a device-mapper device for each client, numbered from 900000, and a loop device of the
+same number if it is a file or read-only. *rnbdd --is-exported* _NAME_ tells the udev rules whether a
+block device is a source.
 
 The driver works in the first network namespace only, and so does *rnbdd*.
 
@@ -49,6 +54,9 @@ _/dev/rnbd/_
 
 _/run/rnbd/rnbdd.socket_
 	D-Bus without a bus daemon.
+
+_/run/rnbd/namespaces/_
+	The folder of each client's session, which is all that the driver lets it open.
 
 _/run/rnbd/state/_, _/run/rnbd/names/_
 	What the next daemon and udev need to know. Their format is private.

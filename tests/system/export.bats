@@ -12,6 +12,7 @@ export_is() {
 	json_is "map(select(.name == \"$1\").state)" "[\"$2\"]" server export list
 }
 
+# bats test_tags=basic
 @test "the first minute: a disk is exported, discovered and mapped over two paths from one address" {
 	changes server export add /dev/vdb --name db --to client
 	changes_nothing server export add /dev/disk/by-id/virtio-data1 --name db --to client
@@ -36,6 +37,7 @@ export_is() {
 	eventually refused 5 'no rnbdd with exports' client discover server
 }
 
+# bats test_tags=basic
 @test "a file and an LVM volume are exported, and their growth reaches the client" {
 	server_sh 'cd /root; rm -f "an image"; truncate -s 16M "an image"; rnbd-tool export add "an image" --name file --to client
 		vgcreate -qqy pool /dev/vdc; lvcreate -qqy -L 16M -n volume pool; rnbd-tool export add /dev/pool/volume --to client'
@@ -171,9 +173,10 @@ export_is() {
 	server_sh 'wipefs -aq /dev/vdb; rm -f /root/image; truncate -s 32M /root/image
 		rnbd-tool export add /dev/vdb --name db --to client; rnbd-tool export add /root/image --to client'
 	client_sh 'rnbd-tool map server db image
-		vgcreate -qqy theirs /dev/rnbd/db; lvcreate -qqy -an -Zn -L 8M -n volume theirs
+		lvm=(-qqy --config "devices/types=[\"rnbd\",16]")
+		vgcreate "${lvm[@]}" theirs /dev/rnbd/db; lvcreate "${lvm[@]}" -an -Zn -L 8M -n volume theirs
 		mdadm --create --quiet --run /dev/md7 --level 1 --raid-devices 1 --force /dev/rnbd/image; mdadm --stop --quiet /dev/md7
-		vgchange -qq -an theirs; rnbd-tool unmap --all'
+		rnbd-tool unmap --all'
 	server_sh 'blockdev --flushbufs /dev/vdb; udevadm trigger --settle --action add /dev/vdb /dev/dm-9????? /dev/loop9?????'
 	contains "$(server udevadm info /dev/vdb)" ID_FS_TYPE=rnbd_export
 	equal "$(server_sh 'systemctl list-units --all --no-legend "lvm-activate-*"; ls /sys/block | grep -E "^(md|dm-.$)" || true')" ''

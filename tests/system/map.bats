@@ -4,6 +4,7 @@ load helpers
 
 setup_file() { use_bare_server; }
 
+# bats test_tags=basic
 @test "map attaches a disk over both paths, and data crosses both ways" {
 	equal "$(client rnbd-tool map server /dev/vdb --name db)" /dev/rnbd/db
 	data_crosses client /dev/rnbd/db server /dev/vdb
@@ -27,6 +28,7 @@ setup_file() { use_bare_server; }
 	db_works
 }
 
+# bats test_tags=basic
 @test "ext4 mounts, and udev adds links for partitions and file systems" {
 	uuid=5f3c1d2e-0000-4000-8000-00000000c0de
 	server_sh "wipefs -aq /dev/vdb; echo ,64M | sfdisk --quiet --wipe-partitions always /dev/vdb; udevadm settle"
@@ -68,6 +70,7 @@ setup_file() { use_bare_server; }
 	data_crosses client /dev/rnbd/second server /dev/vdb
 }
 
+# bats test_tags=basic
 @test "a polled device works in a session of its own, which takes no further path" {
 	client rnbd-tool map server /dev/vdc --name plain
 	client rnbd-tool map server /dev/vdb --name db --poll-queues 1 --path 192.0.2.2

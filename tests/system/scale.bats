@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=slow
 load helpers
 
 setup_file() { use_bare_server; }

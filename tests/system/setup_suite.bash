@@ -6,3 +6,8 @@ setup_suite() {
 	"$lab" run server systemctl enable --now --quiet rnbdd
 	"$lab" run client systemctl enable --now --quiet rnbdd
 }
+
+# LeakSanitizer reports when the daemon exits.
+teardown_suite() {
+	"$lab" run server sh -c 'systemctl restart rnbdd; test-reset' && "$lab" run client sh -c 'systemctl restart rnbdd; test-reset'
+}

@@ -1,6 +1,8 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
 unit_tests = {
+  'channel': fuzz_target,
+  'export': [],
   'parse': [],
   'plan': ['world.c'],
   'spec': [],
