@@ -12,8 +12,8 @@ configure_file(
 install_data('rnbdd.socket', install_dir: unit_directory)
 install_data('57-rnbd-gates.rules', '60-rnbd.rules', install_dir: rules_directory)
 configure_file(
-  input: '61-rnbd-sources.rules.in',
-  output: '61-rnbd-sources.rules',
+  input: '63-rnbd-sources.rules.in',
+  output: '63-rnbd-sources.rules',
   configuration: paths,
   install_dir: rules_directory,
 )

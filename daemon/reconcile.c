@@ -13,19 +13,23 @@
 #include "store.h"
 #include "worker/workers.h"
 
-/* Steps that exports and namespaces may run at once. */
-#define SERVER_STEPS_MAX 32
+#define LANE_STEPS_MAX 32
 
-static bool is_served(const Object *object)
+/* Sessions have limits of their own, and a fence waits for nothing. */
+static Lane *lane_of(Host *host, const Step *step)
 {
-	return object->kind == OBJECT_EXPORT || object->kind == OBJECT_NAMESPACE;
+	if (step->kind == STEP_RESOLVE)
+		return &host->lanes[LANE_NAMES];
+	return step->kind == STEP_OPEN_GATE ? &host->lanes[LANE_GATES] : NULL;
 }
 
 static void on_step_done(void *owner, void *subject, const Step *step, const Outcome *outcome)
 {
 	Manager *manager = owner;
+	Lane *lane = lane_of(&manager->host, step);
 
-	manager->host.server_steps -= is_served(subject);
+	if (lane)
+		lane->running--;
 	observer_after_step(manager->observer, subject, step);
 	step_end(subject, step, outcome, clock_now());
 }
@@ -35,17 +39,20 @@ static Plan advance(Manager *manager, Object *object)
 	Step step;
 	Plan plan = plan_next(object, clock_now(), &step);
 
-	if (plan == PLAN_STEP && is_served(object) && manager->host.server_steps == SERVER_STEPS_MAX) {
-		if (!TAKE(object->queued, true))
-			TAILQ_INSERT_TAIL(&manager->host.queued, object, queued_link);
+	if (plan != PLAN_STEP)
+		return plan;
+
+	Lane *lane = lane_of(&manager->host, &step);
+	if (lane && lane->running == LANE_STEPS_MAX) {
+		if (!TAKE(object->lane, lane))
+			TAILQ_INSERT_TAIL(&lane->waiting, object, queued_link);
 		return PLAN_WAIT;
 	}
-	if (plan == PLAN_STEP) {
-		manager->host.server_steps += is_served(object);
-		step_begin(object, &step);
-		workers_submit(manager->workers, &step, on_step_done, manager, object);
-	}
-	return plan;
+	if (lane)
+		lane->running++;
+	step_begin(object, &step);
+	workers_submit(manager->workers, &step, on_step_done, manager, object);
+	return PLAN_STEP;
 }
 
 /* Returns whether it has to wait for its session. */
@@ -154,10 +161,11 @@ static void save_export(Manager *manager, Export *export)
 
 	if (store_save(manager->store, &export->object, &error) == 0)
 		return;
-	export->failure = error;
 	GRANT_FOREACH(grant, export)
-		if (!grant->leaving && !grant->gate_open)
+		if (!grant->leaving && !grant->gate_open) {
+			grant->failure = error;
 			backoff_extend(&grant->backoff, SEC, SEC, clock_now());
+		}
 }
 
 static void reconcile_export(Manager *manager, Export *export)
@@ -219,12 +227,14 @@ static void reconcile_object(Manager *manager, Object *object)
 
 static Object *next_object(Host *host)
 {
-	Object *first = TAILQ_FIRST(&host->queued);
+	for (Lane *lane = host->lanes; lane < host->lanes + LANE_COUNT; lane++) {
+		Object *first = TAILQ_FIRST(&lane->waiting);
 
-	if (first && TAILQ_EMPTY(&host->changed) && host->server_steps < SERVER_STEPS_MAX) {
-		TAILQ_REMOVE(&host->queued, first, queued_link);
-		first->queued = false;
-		return first;
+		if (first && TAILQ_EMPTY(&host->changed) && lane->running < LANE_STEPS_MAX) {
+			TAILQ_REMOVE(&lane->waiting, first, queued_link);
+			first->lane = NULL;
+			return first;
+		}
 	}
 	return host_next_changed(host);
 }

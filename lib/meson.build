@@ -56,6 +56,7 @@ kernel_sources = files(
   'transport/rnbd/read.c',
   'transport/rnbd/rnbd.c',
   'transport/rnbd/session-steps.c',
+  'transport/succession.c',
   'transport/transport.c',
 )
 

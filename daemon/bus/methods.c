@@ -91,24 +91,28 @@ static int reply_with_batch(sd_bus_message *call, const Job *job)
 	return r < 0 || (r = sd_bus_message_close_container(reply)) < 0 ? r : sd_bus_message_send(reply);
 }
 
+static int reply_with_item(sd_bus_message *call, const char *result, const Item *item)
+{
+	if (item->error.code)
+		return reply_error(call, &item->error);
+	if (text_equal(result, JSON))
+		return sd_bus_reply_method_return(
+			call, JSON, json_object_to_json_string_ext(item->job->result, JSON_COMPACT));
+	return sd_bus_reply_method_return(call, result, item->name, item->changed, item->device);
+}
+
 static void report_result(Job *job, void *context)
 {
 	Request *request = context;
 	const char *result = find_method(request->call)->result;
-	const Item *item = job->count > 0 ? job->items[0] : NULL;
 
 	/* A caller that follows signals has seen the change by the time it reads the reply. */
 	bus_announce(request->bus);
 
-	if (!item || text_equal(result, BATCH))
+	if (job->count == 0 || text_equal(result, BATCH))
 		reply_with_batch(request->call, job);
-	else if (item->error.code)
-		reply_error(request->call, &item->error);
-	else if (text_equal(result, JSON))
-		sd_bus_reply_method_return(request->call, JSON,
-					   json_object_to_json_string_ext(job->result, JSON_COMPACT));
 	else
-		sd_bus_reply_method_return(request->call, result, item->name, item->changed, item->device);
+		reply_with_item(request->call, result, job->items[0]);
 	request_free(request);
 }
 

@@ -145,7 +145,9 @@ static int review_add(Item *item)
 		return -1;
 
 	int r = export_is_ready(export) ? server_check_listening(item->job->manager->server, &item->error)
-					: item_fail(item, &export->failure);
+		: export_failure(export)
+			? item_fail(item, export_failure(export))
+			: error_set(&item->error, ERROR_FAILED, "something else took it away at once");
 	if (r < 0) {
 		abandon_add(item);
 		item->phase = PHASE_UNDOING;
@@ -198,6 +200,44 @@ static int withdraw(Item *item, Export *export, TextList *clients)
 	return 0;
 }
 
+/* Else a fence could succeed, and leave its host writing under another entry. */
+static int check_not_covered(Item *item, const Export *export, const Namespace *client)
+{
+	bool listed = export_find_grant(export, client->client);
+
+	GRANT_FOREACH(grant, export)
+		if (!grant->leaving && !is_meant(item, grant) && namespace_covers(grant->namespace, client) &&
+		    (!listed || grant->user_count > 0))
+			return error_set(&item->error, ERROR_CONFLICT,
+					 "%s would keep it as %s\nName that with --from%s.", client->client,
+					 grant->namespace->client, listed ? " too" : "");
+	return 0;
+}
+
+/* Returns 1 once each client that is named has been checked. The item's phase counts them. */
+static int check_named_clients(Item *item, Export *export)
+{
+	const TextList *clients = &item->job->options.clients;
+
+	observer_read_users(export);
+	for (; (size_t)item->phase < clients->count; item->phase++) {
+		Namespace unlisted = { .client = clients->items[item->phase] };
+		const Namespace *listed = index_get(&export->object.host->namespaces, unlisted.client);
+		AUTO_FREE Outcome *outcome = TAKE(item->outcome, NULL);
+		Step step;
+
+		unlisted.named = !subnet_parse(unlisted.client, &unlisted.subnet);
+		unlisted.resolve = unlisted.named && !listed && !outcome;
+		if (plan_namespace(&unlisted, &step) == PLAN_STEP)
+			return item_run_step(item, &step);
+		if (outcome)
+			unlisted.addresses = outcome->addresses;
+		if (check_not_covered(item, export, listed ?: &unlisted) < 0)
+			return -1;
+	}
+	return 1;
+}
+
 static int begin_remove(Item *item)
 {
 	CLEANUP(text_list_clear) TextList clients = { 0 };
@@ -209,6 +249,10 @@ static int begin_remove(Item *item)
 				 error_cause_length(&item->error), item->error.text);
 	if (!export)
 		return ITEM_DONE;
+
+	int r = check_named_clients(item, export);
+	if (r <= 0)
+		return r;
 	if (!item_claim(item, &export->object))
 		return ITEM_PENDING;
 
@@ -225,7 +269,7 @@ static int review_remove(Item *item)
 
 	GRANT_FOREACH(grant, export)
 		if (grant->leaving)
-			return grant->backoff.until ? item_fail(item, &export->failure) : ITEM_PENDING;
+			return grant->backoff.until ? item_fail(item, &grant->failure) : ITEM_PENDING;
 	return ITEM_DONE;
 }
 

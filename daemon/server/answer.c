@@ -23,12 +23,14 @@ typedef struct Exchange {
 	Question *question;
 	const Message *asked;
 	Message *answer;
+	const Namespace *proven; /* The one whose pass the caller shows. */
 	Error error;
 } Exchange;
 
 static bool admits(const Exchange *exchange, const Namespace *namespace)
 {
-	return namespace_admits(namespace, &exchange->question->frame.caller, &exchange->asked->pass);
+	return namespace_admits(namespace, &exchange->question->frame.caller) ||
+	       (exchange->proven && namespace_covers(namespace, exchange->proven));
 }
 
 /* A host may be listed by name, by address and by subnet. The narrowest counts. */
@@ -173,10 +175,9 @@ static int find_ready_grant(Exchange *exchange, Grant **grant)
 	Export *export = index_get(&exchange->host->exports, exchange->asked->export);
 
 	if (!export || !(*grant = find_grant(exchange, export)))
-		return not_exported(exchange);
+		return not_exported(exchange) < 0 ? -1 : ANSWER_LATER;
 
-	if (!TAKE(exchange->question->inspected, true) &&
-	    (!*export->source.kernel_name || !(*grant)->gate_open))
+	if (!TAKE(exchange->question->inspected, true) && (export->source.quiet || !(*grant)->gate_open))
 		export_inspect(export);
 	if (!export_is_settled(export))
 		return ANSWER_LATER;
@@ -267,6 +268,7 @@ bool answer_question(Manager *manager, Question *question, Message *answer)
 {
 	Exchange exchange = { manager, &manager->host, question, &question->frame.message, answer };
 
+	exchange.proven = host_find_pass(exchange.host, &exchange.asked->pass);
 	TEXT_COPY(answer->topic, exchange.asked->topic);
 
 	int r = dispatch(&exchange);

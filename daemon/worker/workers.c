@@ -178,6 +178,7 @@ Task *workers_submit(Workers *workers, const Step *step, StepDone done, void *ow
 
 	task->request.id = ++workers->last_id;
 	task->request.step = *step;
+	task->request.step.daemon = getpid();
 	task->done = done;
 	task->owner = owner;
 	task->subject = subject;

@@ -74,6 +74,14 @@ bool export_is_ready(const Export *export)
 	return export->spec.clients.count > 0;
 }
 
+const Error *export_failure(const Export *export)
+{
+	GRANT_FOREACH(grant, export)
+		if (grant->failure.code)
+			return &grant->failure;
+	return NULL;
+}
+
 Grant *export_find_grant(const Export *export, const char *client)
 {
 	const Namespace *namespace = index_get(&export->object.host->namespaces, client);

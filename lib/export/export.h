@@ -48,6 +48,7 @@ typedef struct Grant {
 	bool stale; /* The gate has to be looked at. */
 	bool gate_open, gate_writable;
 	bool links_due;
+	Error failure;
 	Backoff backoff;
 	User *users;
 	size_t user_count;
@@ -62,7 +63,6 @@ struct Export {
 	Source source;       /* As last seen. */
 	uint64_t generation; /* The host's, when its size last changed. */
 	Usec inspected_at;
-	Error failure;
 };
 
 #define GRANT_FOREACH(grant, export)                                                                         \
@@ -77,6 +77,7 @@ Export *host_find_export(const Host *host, const char *name, Error *error);
 void export_inspect(Export *export);
 bool export_is_settled(const Export *export);
 bool export_is_ready(const Export *export);
+const Error *export_failure(const Export *export); /* Of one of its gates; NULL if none has failed. */
 Grant *export_find_grant(const Export *export, const char *client); /* One that stays. */
 
 /* Whether SPEC, with a source of that identity, may join or become an export of this host. */
@@ -96,6 +97,10 @@ const char *grant_user_name(const Grant *grant, const User *user);
 /* Finds or makes it. It goes when no grant refers to it. */
 Namespace *namespace_get(Host *host, const char *client);
 void namespace_free(Namespace *namespace);
-bool namespace_admits(const Namespace *namespace, const Address *address, const Secret *pass);
+bool namespace_admits(const Namespace *namespace, const Address *address);
+/* Whether it admits the host that CLIENT is, or all hosts of that subnet. */
+bool namespace_covers(const Namespace *namespace, const Namespace *client);
+void namespace_set_addresses(Namespace *namespace, const AddressList *addresses);
+const Namespace *host_find_pass(const Host *host, const Secret *pass);
 /* The session that the client is told to use. CALLER is what it calls itself; NULL if unknown. */
 char *namespace_session(const Namespace *namespace, const char *caller);

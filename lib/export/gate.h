@@ -16,6 +16,7 @@
 typedef struct Source {
 	char kernel_name[DISK_NAME_SIZE]; /* Empty for a file. */
 	uint64_t size;
+	bool quiet; /* No event tells when it grows. */
 } Source;
 
 typedef struct GateOrder {

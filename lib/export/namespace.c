@@ -30,11 +30,45 @@ void namespace_free(Namespace *namespace)
 	free(namespace);
 }
 
-bool namespace_admits(const Namespace *namespace, const Address *address, const Secret *pass)
+bool namespace_admits(const Namespace *namespace, const Address *address)
 {
-	return secret_matches(&namespace->pass, pass) ||
-	       (namespace->named ? address_list_contains(&namespace->addresses, address)
-				 : subnet_contains(&namespace->subnet, address));
+	return namespace->named ? address_list_contains(&namespace->addresses, address)
+				: subnet_contains(&namespace->subnet, address);
+}
+
+bool namespace_covers(const Namespace *namespace, const Namespace *client)
+{
+	if (namespace == client)
+		return true;
+	for (size_t i = 0; client->named && i < client->addresses.count; i++)
+		if (namespace_admits(namespace, &client->addresses.items[i]))
+			return true;
+
+	bool several = strchr(client->client, '/');
+	return !client->named && namespace_admits(namespace, &client->subnet.address) &&
+	       (!several || (!namespace->named && namespace->subnet.prefix <= client->subnet.prefix));
+}
+
+void namespace_set_addresses(Namespace *namespace, const AddressList *addresses)
+{
+	Host *host = namespace->object.host;
+
+	/* Whoever has an address that the name lost may have the pass. Clients ask again after such news. */
+	for (size_t i = 0; i < namespace->addresses.count; i++)
+		if (!address_list_contains(addresses, &namespace->addresses.items[i])) {
+			namespace->pass = secret_new();
+			host->sweeping_generation = ++host->generation;
+			object_amend(&namespace->object);
+		}
+	namespace->addresses = *addresses;
+}
+
+const Namespace *host_find_pass(const Host *host, const Secret *pass)
+{
+	INDEX_FOREACH(Namespace, namespace, &host->namespaces)
+		if (secret_matches(&namespace->pass, pass))
+			return namespace;
+	return NULL;
 }
 
 char *namespace_session(const Namespace *namespace, const char *caller)

@@ -21,10 +21,12 @@ static json_object *users(const Export *export)
 
 static char *reason(const Export *export)
 {
+	const Error *failure = export_failure(export);
+
 	if (export_is_ready(export))
 		return NULL;
-	if (export->failure.code)
-		return text_format("%.*s", error_cause_length(&export->failure), export->failure.text);
+	if (failure)
+		return text_format("%.*s", error_cause_length(failure), failure->text);
 	return text_duplicate(export->spec.clients.count > 0 ? "it is being set up" : "it is being removed");
 }
 

@@ -4,17 +4,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
 #include "base/file.h"
 #include "export/gate.h"
 #include "kernel/block.h"
 
 #define UNTIL_REBOOT "boot:"
+#define PARTITION "/part:"
 
 DEFINE_CLEANUP(blkid_probe, blkid_free_probe)
 
@@ -44,12 +47,18 @@ static int open_on_host(const char *path)
 static char *identity_of_file(int fd)
 {
 	struct statx status;
+	struct statfs system;
+	uint64_t volume = 0;
 
 	if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) < 0)
 		return NULL;
 	if (!(status.stx_mask & STATX_BTIME))
 		status.stx_btime = (struct statx_timestamp){ 0 };
-	return text_format("file:%llu:%lld.%09u", status.stx_ino, status.stx_btime.tv_sec,
+
+	/* A snapshot's files have both. Other file systems' IDs may change at boot. */
+	if (fstatfs(fd, &system) == 0 && system.f_type == BTRFS_SUPER_MAGIC)
+		memcpy(&volume, &system.f_fsid, sizeof(volume));
+	return text_format("file:%" PRIx64 ":%llu:%lld.%09u", volume, status.stx_ino, status.stx_btime.tv_sec,
 			   status.stx_btime.tv_nsec);
 }
 
@@ -111,8 +120,19 @@ char *identity_of_device(int directory)
 	/* A clone has the same partition UUID, and a partition that was made anew may have the same start. */
 	AUTO_CLOSE int parent = directory_open(directory, "..");
 	AUTO_FREE char *disk = identity_of_disk(parent), *uuid = partition_uuid(directory);
-	return text_format("%s/part:%" PRIu64 ":%s", uuid && text_after(disk, UNTIL_REBOOT) ? "" : disk,
-			   start, uuid ?: "");
+	return text_format("%s" PARTITION "%" PRIu64 ":%s",
+			   uuid && text_after(disk, UNTIL_REBOOT) ? "" : disk, start, uuid ?: "");
+}
+
+bool identity_was_replaced(int directory, const char *identity)
+{
+	AUTO_CLOSE int disk = directory_open(directory, strstr(identity, PARTITION) ? ".." : ".");
+	AUTO_FREE char *now = identity_of_disk(disk);
+	const char *rest = text_after(identity, now);
+
+	/* A disk that is offline tells less of itself, and a volume may be renamed. Neither is another. */
+	return strncmp(now, identity, strcspn(now, ":") + 1) == 0 && !text_after(now, "dm-name:") &&
+	       !(rest && (!*rest || text_after(rest, PARTITION)));
 }
 
 void found_clear(Found *found)
@@ -166,9 +186,9 @@ static bool may_have(int directory, const char *identity)
 	char start[32];
 
 	if (FILE_READ(directory, "start", start) < 0)
-		return !strstr(identity, "/part:");
+		return !strstr(identity, PARTITION);
 
-	AUTO_FREE char *mark = text_format("/part:%s:", start);
+	AUTO_FREE char *mark = text_format(PARTITION "%s:", start);
 	return strstr(identity, mark);
 }
 

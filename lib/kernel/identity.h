@@ -20,3 +20,6 @@ int found_open(const Found *found, int flags); /* Returns a negative errno on fa
 
 /* DIRECTORY is the device's in sysfs. */
 char *identity_of_device(int directory);
+
+/* Whether the device that had IDENTITY now says that it is another. Reads nothing but sysfs. */
+bool identity_was_replaced(int directory, const char *identity);

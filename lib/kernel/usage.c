@@ -213,6 +213,31 @@ static bool find_writer(const TextList *devices, Error *error)
 	return false;
 }
 
+/* All of device-mapper is one holder to the kernel, so it lets a volume be set up beside a gate. */
+static bool lies_on_export(const char *name, Error *error)
+{
+	CLEANUP(text_list_clear) TextList stack = { 0 };
+
+	text_list_add(&stack, name);
+	for (size_t i = 0; i < stack.count; i++) {
+		AUTO_CLOSE int directory = directory_open(AT_FDCWD, "/sys/class/block/%s", stack.items[i]);
+		AUTO_CLOSEDIR DIR *above = directory_list(directory, "holders"),
+				  *below = directory_list(directory, "slaves");
+
+		for (const char *holder; i > 0 && (holder = directory_next(above));)
+			if (is_gate_device(holder)) {
+				error_set(error, ERROR_IN_USE,
+					  "it lies on /dev/%s, which is exported for writing",
+					  stack.items[i]);
+				return true;
+			}
+		for (const char *lower; (lower = directory_next(below));)
+			if (!text_list_contains(&stack, lower))
+				text_list_add(&stack, lower);
+	}
+	return false;
+}
+
 static int check_disk(const Found *found, TextList *devices, Error *error)
 {
 	AUTO_CLOSE int directory = block_open_number(found->device),
@@ -225,7 +250,7 @@ static int check_disk(const Found *found, TextList *devices, Error *error)
 	if (file_read_numbers(directory, "ro", &read_only, 1) > 0 && read_only)
 		return error_set(error, ERROR_DENIED, "it is read-only");
 	if (claim != -EBUSY)
-		return 0;
+		return lies_on_export(name, error) ? -1 : 0;
 	usage_explain(name, error);
 	return -1;
 }

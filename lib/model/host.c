@@ -9,7 +9,8 @@ void host_init(Host *host)
 	*host = (Host){ 0 };
 	TAILQ_INIT(&host->changed);
 	TAILQ_INIT(&host->all);
-	TAILQ_INIT(&host->queued);
+	for (Lane *lane = host->lanes; lane < host->lanes + LANE_COUNT; lane++)
+		TAILQ_INIT(&lane->waiting);
 
 	/* Above any that an earlier daemon gave out. */
 	host->generation = host->sweeping_generation = (uint64_t)time(NULL) * SEC;
@@ -109,8 +110,8 @@ void object_clear(Object *object)
 {
 	if (object->changed)
 		TAILQ_REMOVE(&object->host->changed, object, changed_link);
-	if (object->queued)
-		TAILQ_REMOVE(&object->host->queued, object, queued_link);
+	if (object->lane)
+		TAILQ_REMOVE(&object->lane->waiting, object, queued_link);
 	TAILQ_REMOVE(&object->host->all, object, all_link);
 }
 

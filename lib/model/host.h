@@ -35,11 +35,23 @@ typedef struct Object {
 	struct Item *item; /* The part of a job that is changing it. */
 	struct Publication *publication;
 	bool changed;
-	bool queued; /* It waits for others' steps to end. */
+	struct Lane *lane; /* Where it waits for others' steps to end. */
 	TAILQ_ENTRY(Object) queued_link;
 	TAILQ_ENTRY(Object) changed_link;
 	TAILQ_ENTRY(Object) all_link;
 } Object;
+
+/* Steps of one sort, of which only so many run at once. A stuck one holds up no other sort. */
+typedef struct Lane {
+	unsigned running;
+	TAILQ_HEAD(, Object) waiting;
+} Lane;
+
+enum {
+	LANE_GATES,
+	LANE_NAMES,
+	LANE_COUNT,
+};
 
 struct Host {
 	Index mappings;             /* By name. */
@@ -53,8 +65,7 @@ struct Host {
 	Index namespaces; /* By client. */
 	Index gates;      /* Grants by their gate's kernel name. */
 	unsigned gates_made;
-	unsigned server_steps; /* Running for exports and namespaces. */
-	TAILQ_HEAD(, Object) queued;
+	Lane lanes[LANE_COUNT];
 	uint64_t generation;          /* Rises with each change that clients should hear of. */
 	uint64_t sweeping_generation; /* Of the last that may concern any export. */
 	Usec fenced_at;

@@ -3,9 +3,10 @@
 #include <sys/param.h>
 
 #define NAME_LIFETIME MINUTE
-/* Nothing tells when a file grows. A few are looked at each time, so that many cost no more. */
-#define FILE_LIFETIME (2 * SEC)
-#define FILES_AT_ONCE 4
+/* Nothing tells when a file or a partition grows. A few are looked at each time, so that many cost no more.
+ */
+#define SIZE_LIFETIME (2 * SEC)
+#define SOURCES_AT_ONCE 4
 /* Devices come in bursts, and each search for a missing source reads them all. */
 #define ARRIVAL_PAUSE (100 * MSEC)
 
@@ -76,8 +77,7 @@ void export_end_step(Export *export, const Step *step, const Outcome *outcome, U
 	Grant *grant = find_grant(export, step);
 
 	export->inspected_at = now;
-	if (step->kind == STEP_OPEN_GATE || outcome->error.code)
-		export->failure = outcome->error;
+	grant->failure = outcome->error;
 	if (report->known) {
 		grant->links_due |= grant->gate_open != report->open || !report->open;
 		grant->gate_open = report->open;
@@ -105,16 +105,16 @@ void namespace_end_step(Namespace *namespace, const Outcome *outcome, Usec now)
 
 	/* A name server that does not answer says nothing about the name. */
 	if (!outcome->error.code || outcome->error.code == ERROR_NOT_FOUND)
-	namespace->addresses = outcome->addresses;
+		namespace_set_addresses(namespace, &outcome->addresses);
 }
 
-static void inspect_oldest_file(Host *host, Usec now)
+static void inspect_oldest_quiet(Host *host, Usec now)
 {
 	Export *oldest = NULL;
 
 	INDEX_FOREACH(Export, export, &host->exports)
-		if (export->source.size && !*export->source.kernel_name && !export->failure.code &&
-		    now - export->inspected_at >= FILE_LIFETIME &&
+		if (export->source.quiet && !export_failure(export) &&
+		    now - export->inspected_at >= SIZE_LIFETIME &&
 		    (!oldest || export->inspected_at < oldest->inspected_at))
 			oldest = export;
 	if (oldest) {
@@ -134,8 +134,8 @@ void exports_advance(Host *host, Usec now)
 		    !TAKE(namespace->resolve, true))
 			object_touch(&namespace->object);
 
-	for (int i = 0; i < FILES_AT_ONCE && host->sessions[ROLE_SERVER].count > 0; i++)
-		inspect_oldest_file(host, now);
+	for (int i = 0; i < SOURCES_AT_ONCE && host->sessions[ROLE_SERVER].count > 0; i++)
+		inspect_oldest_quiet(host, now);
 }
 
 void exports_notice_device(Host *host, const char *kernel_name, bool removed, Usec now)
@@ -151,7 +151,7 @@ void exports_notice_device(Host *host, const char *kernel_name, bool removed, Us
 	INDEX_FOREACH(Export, export, &host->exports)
 		if (text_equal(export->source.kernel_name, kernel_name))
 			export_inspect(export);
-		else if (export->failure.code && !removed)
+		else if (!removed && export_failure(export))
 			GRANT_FOREACH(grant, export)
 				grant->backoff.until = MIN(grant->backoff.until, now + ARRIVAL_PAUSE);
 }

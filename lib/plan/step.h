@@ -37,6 +37,7 @@ typedef enum StepKind {
 
 typedef struct Step {
 	StepKind kind;
+	pid_t daemon; /* That asks for it. */
 	TransportId transport;
 	Role role;
 	bool force;

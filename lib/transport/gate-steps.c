@@ -15,6 +15,7 @@
 #include "kernel/module.h"
 #include "kernel/route.h"
 #include "kernel/usage.h"
+#include "transport/succession.h"
 #include "transport/transport.h"
 
 #define SECTOR_SIZE 512
@@ -63,7 +64,7 @@ static bool needs_loop(const GateOrder *order)
 	return order->read_only || text_after(order->identity, "file:");
 }
 
-/* The kernel gives a device's number to no other while it is held, so one that still exists is the same. */
+/* The kernel gives a device's number to no other while it is held, but its medium or LUN can change. */
 static bool still_leads_to_source(Gate *gate)
 {
 	gate->disk = gate->backing;
@@ -74,7 +75,8 @@ static bool still_leads_to_source(Gate *gate)
 		gate->disk = 0;
 
 	AUTO_CLOSE int directory = block_open_number(gate->disk ?: gate->backing);
-	return directory != -ENOENT;
+	return directory != -ENOENT &&
+	       !(gate->disk && identity_was_replaced(directory, gate->order->identity));
 }
 
 static int shut(Gate *gate)
@@ -141,6 +143,7 @@ static int lead_to_source(Gate *gate, Source *source, Error *error)
 				 gate->order->source);
 	if (gate->disk)
 		block_device_name(disk, source->kernel_name);
+	source->quiet = !gate->disk || faccessat(disk, "partition", F_OK, 0) == 0;
 	source->size = table.sectors * SECTOR_SIZE;
 	snprintf(table.parameters, sizeof(table.parameters), "%u:%u 0", major(gate->backing),
 		 minor(gate->backing));
@@ -186,7 +189,8 @@ static int mend(const GateOrder *order, Source *source, Error *error)
 
 int gate_open(const Step *step, Outcome *outcome)
 {
-	int r = prepare_host(step, &outcome->error) < 0
+	AUTO_CLOSE int turn = succession_enter(step, step->gate.number, &outcome->error);
+	int r = turn < 0 || prepare_host(step, &outcome->error) < 0
 			? -1
 			: mend(&step->gate, &outcome->gate.source, &outcome->error);
 
@@ -196,9 +200,15 @@ int gate_open(const Step *step, Outcome *outcome)
 
 int gate_close(const Step *step, Outcome *outcome)
 {
+	AUTO_CLOSE int turn = succession_enter(step, step->gate.number, &outcome->error);
 	Gate gate;
-	int r = read_gate(&gate, &step->gate);
 
+	/* A fence must not fail for want of room in /run. */
+	if (turn < 0 && outcome->error.code == ERROR_CANCELLED)
+		return -1;
+	error_clear(&outcome->error);
+
+	int r = read_gate(&gate, &step->gate);
 	if (r == 0)
 		r = dm_remove(gate.name, false);
 

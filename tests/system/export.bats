@@ -108,6 +108,8 @@ export_is() {
 	client rnbd-tool map 198.51.100.2 db
 	paths_are connected connected
 	db_works
+	refused 4 'client would keep it as 192.0.2.1' server export remove db --from client --force
+	changes_nothing server export remove db --from server --force
 	refused 3 'not exported' client map 192.0.2.2 six
 	client rnbd-tool map 2001:db8:2::2 six --session six
 	data_crosses client /dev/rnbd/six server /dev/vdc

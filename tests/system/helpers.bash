@@ -1,5 +1,5 @@
 # The words that the tests are written in. The lab must be up, with the project installed: see scripts/test.
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 
 bats_require_minimum_version 1.5.0
 

@@ -67,21 +67,30 @@ static void no_order_of_events_admits_a_writer_too_many(void **state)
 	assert_true(turns > 1000);
 }
 
-static void a_namespace_admits_its_subnet_or_its_pass(void **state)
+static void a_namespace_admits_its_addresses_and_the_clients_that_have_them(void **state)
 {
 	const Address inside = { ADDRESS_IPV4, 0, { 192, 0, 2, 127 } },
 		      outside = { ADDRESS_IPV4, 0, { 192, 0, 2, 128 } };
-	const Address other_kind = { ADDRESS_IPV6, 0, { 192, 0, 2, 1 } };
 	CLEANUP(host_clear) Host host;
-	const Secret none = { 0 }, wrong = secret_new();
 
 	host_init(&host);
-	const Namespace *namespace = namespace_get(&host, "192.0.2.0/25");
-	assert_true(namespace_admits(namespace, &inside, &none));
-	assert_false(namespace_admits(namespace, &outside, &none));
-	assert_false(namespace_admits(namespace, &other_kind, &wrong));
-	assert_true(namespace_admits(namespace, &outside, &namespace->pass));
-	assert_false(namespace_admits(namespace_get(&host, "unresolved"), &inside, &none));
+	Namespace *subnet = namespace_get(&host, "192.0.2.0/25"), *named = namespace_get(&host, "app1");
+	assert_true(namespace_admits(subnet, &inside));
+	assert_false(namespace_admits(subnet, &outside));
+	assert_false(namespace_admits(subnet, &(Address){ ADDRESS_IPV6, 0, { 192, 0, 2, 1 } }));
+	assert_false(namespace_admits(named, &inside));
+
+	namespace_set_addresses(named, &(AddressList){ { outside, inside }, 2 });
+	assert_true(namespace_covers(subnet, named));
+	assert_true(namespace_covers(named, namespace_get(&host, "192.0.2.128")));
+	assert_false(namespace_covers(named, namespace_get(&host, "192.0.2.128/25")));
+	assert_false(namespace_covers(subnet, namespace_get(&host, "192.0.2.0/24")));
+
+	const Secret pass = named->pass;
+	assert_ptr_equal(host_find_pass(&host, &pass), named);
+	namespace_set_addresses(named, &(AddressList){ { outside }, 1 });
+	assert_null(host_find_pass(&host, &pass));
+	assert_null(host_find_pass(&host, &(Secret){ 0 }));
 }
 
 static void a_record_brings_back_tokens_gates_and_turns(void **state)
@@ -101,5 +110,6 @@ static void a_record_brings_back_tokens_gates_and_turns(void **state)
 	assert_int_equal(after.gates.count, 3);
 }
 
-RUN_TESTS(TEST(no_order_of_events_admits_a_writer_too_many), TEST(a_namespace_admits_its_subnet_or_its_pass),
+RUN_TESTS(TEST(no_order_of_events_admits_a_writer_too_many),
+	  TEST(a_namespace_admits_its_addresses_and_the_clients_that_have_them),
 	  TEST(a_record_brings_back_tokens_gates_and_turns))
