@@ -1,14 +1,12 @@
 # systemd and udev search PREFIX/lib for both /usr and /usr/local. D-Bus and polkit read only /usr/share.
 unit_directory = 'lib/systemd/system'
 rules_directory = 'lib/udev/rules.d'
-paths = {'sbindir': prefix / get_option('sbindir')}
+paths = {'bindir': prefix / get_option('bindir'), 'sbindir': prefix / get_option('sbindir')}
 
-configure_file(
-  input: 'rnbdd.service.in',
-  output: 'rnbdd.service',
-  configuration: paths,
-  install_dir: unit_directory,
-)
+foreach unit : ['rnbd-boot.service', 'rnbd-shutdown.service', 'rnbdd.service']
+  configure_file(input: unit + '.in', output: unit, configuration: paths, install_dir: unit_directory)
+endforeach
+install_emptydir(get_option('sysconfdir') / 'rnbd')
 install_data('rnbdd.socket', install_dir: unit_directory)
 install_data('57-rnbd-gates.rules', '60-rnbd.rules', install_dir: rules_directory)
 configure_file(

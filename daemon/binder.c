@@ -95,8 +95,15 @@ void binder_bind(Binder *binder, Mapping *mapping)
 	const MappingSpec *spec = &mapping->spec;
 	Step step;
 
-	if (mapping->session || mapping->queue || mapping->goal != MAPPING_ATTACHED ||
-	    try_bind(binder, mapping, NULL) != BINDING_NEEDS_LOOKUP)
+	if (mapping->goal != MAPPING_ATTACHED && !mapping->session)
+		mapping_enqueue(mapping, NULL);
+	if (mapping->session || mapping->queue || mapping->goal != MAPPING_ATTACHED)
+		return;
+	if (clock_now() < mapping->backoff.until) {
+		mapping_enqueue(mapping, &binder->postponed);
+		return;
+	}
+	if (try_bind(binder, mapping, NULL) != BINDING_NEEDS_LOOKUP)
 		return;
 
 	AUTO_FREE char *paths = text_list_join(&spec->paths, " ");
@@ -114,7 +121,13 @@ void binder_bind(Binder *binder, Mapping *mapping)
 	mapping_enqueue(mapping, &lookup->waiting);
 }
 
-void binder_tick(Binder *binder)
+void binder_tick(Binder *binder, Usec now)
 {
-	release_all(&binder->postponed);
+	for (Mapping *mapping = TAILQ_FIRST(&binder->postponed), *next; mapping; mapping = next) {
+		next = TAILQ_NEXT(mapping, queue_link);
+		if (now >= mapping->backoff.until) {
+			mapping_enqueue(mapping, NULL);
+			object_touch(&mapping->object);
+		}
+	}
 }

@@ -10,4 +10,4 @@ void binder_free(Binder *binder);
 
 /* Does nothing for a mapping that has its session, or is already on its way to one. */
 void binder_bind(Binder *binder, Mapping *mapping);
-void binder_tick(Binder *binder);
+void binder_tick(Binder *binder, Usec now);

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "boot/departure.h"
+#include "boot/follower.h"
 #include "log.h"
 #include "manager.h"
 #include "server/udev-query.h"
@@ -19,7 +21,7 @@ static const char help[] =
 	"Example:\n"
 	"  systemctl enable --now rnbdd\n";
 
-static int run(Error *error)
+static int run(bool leaving, Error *error)
 {
 	CLEANUP(manager_free_pointer) Manager *manager = manager_new();
 	sigset_t stop_signals;
@@ -31,11 +33,15 @@ static int run(Error *error)
 	sigemptyset(&stop_signals);
 	sigaddset(&stop_signals, SIGTERM);
 	sigaddset(&stop_signals, SIGINT);
+	sigaddset(&stop_signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
 
+	manager->host.leaving = leaving;
 	if (manager_start(manager, error) < 0)
 		return -1;
+	if (leaving)
+		return depart(manager, error);
 
 	log_message(LOG_INFO, "Ready, with %zu mappings.", manager->host.mappings.count);
 	sd_notify(false, "READY=1");
@@ -51,7 +57,11 @@ int main(int argc, char **argv)
 	if (argc == 3 && text_equal(argv[1], "--is-exported"))
 		return device_is_exported(argv[2]) ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (argc == 1)
-		run(&error);
+		run(false, &error);
+	else if (text_equal(argv[1], "--shut-down"))
+		run(true, &error);
+	else if (text_equal(argv[1], "--follow-boot"))
+		follow_boot(&error);
 	else if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h"))
 		fputs(help, stdout);
 	else if (text_equal(argv[1], "--version"))

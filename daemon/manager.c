@@ -12,6 +12,7 @@
 #include "bus/bus.h"
 #include "job/job.h"
 #include "links.h"
+#include "log.h"
 #include "observer.h"
 #include "plan/exports.h"
 #include "plan/progress.h"
@@ -86,7 +87,7 @@ static int on_tick(sd_event_source *source, uint64_t scheduled, void *context)
 	INDEX_FOREACH(Session, session, &manager->host.sessions[ROLE_CLIENT])
 		session_advance(session, now);
 	exports_advance(&manager->host, now);
-	binder_tick(manager->binder);
+	binder_tick(manager->binder, now);
 	links_tick(manager->links, now);
 	reconcile(manager);
 	jobs_tick(manager->jobs, now);
@@ -112,6 +113,21 @@ static int take_lock(Manager *manager, Error *error)
 	return 0;
 }
 
+static void start_own_job(Manager *manager, const JobType *type)
+{
+	AUTO_JSON json_object *settings = must(json_object_new_object());
+	Error error;
+
+	if (!job_start(manager, type, &(TextList){ 0 }, settings, NULL, &error))
+		log_message(LOG_ERR, "%s", error.text);
+}
+
+static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *info, void *manager)
+{
+	start_own_job(manager, &job_apply);
+	return 0;
+}
+
 static int set_up_loop(Manager *manager, Error *error)
 {
 	int r;
@@ -119,6 +135,7 @@ static int set_up_loop(Manager *manager, Error *error)
 	if ((r = sd_event_default(&manager->event)) < 0 ||
 	    (r = sd_event_add_signal(manager->event, NULL, SIGTERM, NULL, NULL)) < 0 ||
 	    (r = sd_event_add_signal(manager->event, NULL, SIGINT, NULL, NULL)) < 0 ||
+	    (r = sd_event_add_signal(manager->event, NULL, SIGHUP, on_hangup, manager)) < 0 ||
 	    (r = sd_event_set_watchdog(manager->event, true)) < 0 ||
 	    (r = sd_event_add_post(manager->event, &manager->reconciler, after_any_event, manager)) < 0 ||
 	    (r = sd_event_source_set_priority(manager->reconciler, SD_EVENT_PRIORITY_IMPORTANT)) < 0 ||
@@ -147,6 +164,8 @@ int manager_start(Manager *manager, Error *error)
 	observer_scan(manager->observer);
 	links_sweep(manager->links);
 	folders_sweep(&manager->host);
+	if (!manager->host.leaving)
+		start_own_job(manager, &job_restore);
 	reconcile(manager);
 	return 0;
 }

@@ -1,5 +1,7 @@
 daemon_sources = files(
   'binder.c',
+  'boot/departure.c',
+  'boot/follower.c',
   'bus/bus.c',
   'bus/methods.c',
   'bus/objects.c',
@@ -8,6 +10,7 @@ daemon_sources = files(
   'bus/socket.c',
   'bus/system.c',
   'bus/values.c',
+  'job/apply.c',
   'job/device.c',
   'job/discover.c',
   'job/export.c',
@@ -23,6 +26,7 @@ daemon_sources = files(
   'manager.c',
   'observer.c',
   'reconcile.c',
+  'saver.c',
   'server/answer.c',
   'server/folders.c',
   'server/listener.c',

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "kernel/link-events.h"
 #include "kernel/mounts.h"
 #include "kernel/uevent.h"
 #include "log.h"
@@ -23,7 +24,7 @@ struct Observer {
 	bool mounts_stale;
 	bool all_stale;      /* Something could not be read. */
 	bool earlier_worker; /* It may still change things. */
-	sd_event_source *source;
+	sd_event_source *source, *link_source;
 	SessionReport report; /* Scratch space. */
 };
 
@@ -222,6 +223,14 @@ static void on_block_event(Observer *observer, const Uevent *event)
 		observe_disk(observer, event->name);
 }
 
+static void notice_new_links(Observer *observer)
+{
+	INDEX_FOREACH(Session, session, &observer->host->sessions[ROLE_CLIENT])
+		if (session->automatic)
+			session_explore(session, clock_now());
+	server_notice_links(observer->manager->server);
+}
+
 /* An event only says where to look: by the time that we read it, the device may be another. */
 static void drain_uevents(Observer *observer)
 {
@@ -231,7 +240,8 @@ static void drain_uevents(Observer *observer)
 	for (int r; (r = uevent_receive(observer->uevents, &event)) != 0;)
 		if (r < 0)
 			lost = true;
-		else if (text_equal(event.subsystem, "infiniband_verbs"))
+		else if (text_equal(event.subsystem, "infiniband_verbs") ||
+			 text_equal(event.subsystem, "infiniband"))
 			adapters_changed = true;
 		else if (!text_equal(event.subsystem, "block"))
 			sessions_changed |= is_session_event(&event);
@@ -242,6 +252,7 @@ static void drain_uevents(Observer *observer)
 	if (adapters_changed || lost) {
 		workers_replace(observer->manager->workers);
 		server_restart(observer->manager->server);
+		notice_new_links(observer);
 	}
 	if (lost) {
 		log_message(LOG_NOTICE, "Some kernel events were lost; reading everything again.");
@@ -298,6 +309,13 @@ static int on_uevent(sd_event_source *source, int fd, uint32_t events, void *con
 	return 0;
 }
 
+static int on_link_event(sd_event_source *source, int fd, uint32_t events, void *observer)
+{
+	if (link_events_drain(fd))
+		notice_new_links(observer);
+	return 0;
+}
+
 int observer_new(Manager *manager, Observer **result, Error *error)
 {
 	Observer *observer = *result = NEW(Observer);
@@ -312,7 +330,11 @@ int observer_new(Manager *manager, Observer **result, Error *error)
 
 	int r = observer->uevents;
 	if (r < 0 ||
-	    (r = sd_event_add_io(manager->event, &observer->source, r, EPOLLIN, on_uevent, observer)) < 0)
+	    (r = sd_event_add_io(manager->event, &observer->source, r, EPOLLIN, on_uevent, observer)) < 0 ||
+	    (r = link_events_open()) < 0 ||
+	    (r = sd_event_add_io(manager->event, &observer->link_source, r, EPOLLIN, on_link_event,
+				 observer)) < 0 ||
+	    (r = sd_event_source_set_io_fd_own(observer->link_source, true)) < 0)
 		return error_set(error, ERROR_FAILED, "cannot listen to the kernel's events: %s",
 				 strerror(-r));
 	return 0;
@@ -323,6 +345,7 @@ void observer_free(Observer *observer)
 	if (!observer)
 		return;
 	sd_event_source_disable_unref(observer->source);
+	sd_event_source_disable_unref(observer->link_source);
 	close_pointer(&observer->uevents);
 	close_pointer(&observer->mounts);
 	free(observer);

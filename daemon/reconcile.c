@@ -8,19 +8,18 @@
 #include "observer.h"
 #include "plan/plan.h"
 #include "plan/progress.h"
+#include "saver.h"
 #include "server/folders.h"
 #include "server/server.h"
 #include "store.h"
 #include "worker/workers.h"
-
-#define LANE_STEPS_MAX 32
 
 /* Sessions have limits of their own, and a fence waits for nothing. */
 static Lane *lane_of(Host *host, const Step *step)
 {
 	if (step->kind == STEP_RESOLVE)
 		return &host->lanes[LANE_NAMES];
-	return step->kind == STEP_OPEN_GATE ? &host->lanes[LANE_GATES] : NULL;
+	return step->kind == STEP_OPEN_GATE || step->kind == STEP_IDENTIFY ? &host->lanes[LANE_GATES] : NULL;
 }
 
 static void on_step_done(void *owner, void *subject, const Step *step, const Outcome *outcome)
@@ -43,13 +42,8 @@ static Plan advance(Manager *manager, Object *object)
 		return plan;
 
 	Lane *lane = lane_of(&manager->host, &step);
-	if (lane && lane->running == LANE_STEPS_MAX) {
-		if (!TAKE(object->lane, lane))
-			TAILQ_INSERT_TAIL(&lane->waiting, object, queued_link);
+	if (lane && !lane_enter(lane, object))
 		return PLAN_WAIT;
-	}
-	if (lane)
-		lane->running++;
 	step_begin(object, &step);
 	workers_submit(manager->workers, &step, on_step_done, manager, object);
 	return PLAN_STEP;
@@ -72,10 +66,11 @@ static void save_mapping(Manager *manager, Mapping *mapping)
 {
 	Error error;
 
-	if (store_save(manager->store, &mapping->session->object, &error) == 0 &&
+	if ((!mapping->session || store_save(manager->store, &mapping->session->object, &error) == 0) &&
 	    store_save(manager->store, &mapping->object, &error) == 0)
 		return;
-	if (!mapping->object.recorded && mapping->managed && mapping->goal == MAPPING_ATTACHED)
+	if (!mapping->object.recorded && mapping->session && !mapping->object.busy && mapping->managed &&
+	    mapping->goal == MAPPING_ATTACHED)
 		mapping_fail(mapping, &error);
 }
 
@@ -93,21 +88,30 @@ static void forget(Manager *manager, Object *object)
 	bus_retract(manager->bus, object);
 }
 
+static bool is_let_go(const Object *object)
+{
+	return !object->item && !object->keeping.origin && !object_is_saving(object);
+}
+
 static void reconcile_mapping(Manager *manager, Mapping *mapping)
 {
 	Object *object = &mapping->object;
 
 	binder_bind(manager->binder, mapping);
 	links_update(manager->links, mapping);
-	if (mapping->session)
-		save_mapping(manager, mapping);
 	log_mapping_state(mapping);
+	if (mapping->session && mapping_is_gone(mapping) && object->keeping.origin) {
+		links_forget(manager->links, mapping);
+		mapping_leave(mapping);
+	}
+	save_mapping(manager, mapping);
+	saver_update(manager, object);
 	jobs_review(object);
 	publish_if(manager, object, mapping->named);
 	if (object->changed)
 		return;
 
-	if (mapping_is_gone(mapping) && !object->item) {
+	if (mapping_is_gone(mapping) && is_let_go(object)) {
 		links_forget(manager->links, mapping);
 		forget(manager, object);
 		mapping_free(mapping);
@@ -173,6 +177,7 @@ static void reconcile_export(Manager *manager, Export *export)
 	Object *object = &export->object;
 
 	save_export(manager, export);
+	saver_update(manager, object);
 	GRANT_FOREACH(grant, export)
 		folders_update(grant);
 	jobs_review(object);
@@ -180,7 +185,7 @@ static void reconcile_export(Manager *manager, Export *export)
 	if (object->changed)
 		return;
 
-	if (TAILQ_EMPTY(&export->grants) && !object->item) {
+	if (TAILQ_EMPTY(&export->grants) && is_let_go(object)) {
 		forget(manager, object);
 		export_free(export);
 	} else {

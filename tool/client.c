@@ -64,17 +64,16 @@ static int read_errno(int r, Error *error)
 	return read_bus_error(&bus_error, error);
 }
 
-int client_describe(const FieldTable *table, const char *name, char **json, Error *error)
+static int fetch_json(const char *method, const char *signature, const char *name, char **json, Error *error)
 {
 	CLEANUP(sd_bus_error_free) sd_bus_error bus_error = SD_BUS_ERROR_NULL;
-	AUTO_FREE char *method = text_format("Describe%ss", table->noun);
 	AUTO_BUS sd_bus *bus = NULL;
 	AUTO_MESSAGE sd_bus_message *reply = NULL;
 	const char *text;
 
 	if (connect_to_socket(&bus, error) < 0)
 		return -1;
-	if (sd_bus_call_method(bus, BUS_NAME, BUS_PATH, BUS_INTERFACE, method, &bus_error, &reply, "as",
+	if (sd_bus_call_method(bus, BUS_NAME, BUS_PATH, BUS_INTERFACE, method, &bus_error, &reply, signature,
 			       name != NULL, name) < 0)
 		return read_bus_error(&bus_error, error);
 
@@ -83,6 +82,18 @@ int client_describe(const FieldTable *table, const char *name, char **json, Erro
 		return read_errno(r, error);
 	*json = text_duplicate(text);
 	return 0;
+}
+
+int client_describe(const FieldTable *table, const char *name, char **json, Error *error)
+{
+	AUTO_FREE char *method = text_format("Describe%ss", table->noun);
+
+	return fetch_json(method, "as", name, json, error);
+}
+
+int client_dump(char **json, Error *error)
+{
+	return fetch_json("DumpConfig", "", NULL, json, error);
 }
 
 json_object *client_list(const FieldTable *table, const char *name, Error *error)

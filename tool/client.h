@@ -19,5 +19,6 @@ bool client_was_interrupted(void);
 /* A JSON array of the table's objects: all of them, or those that NAME selects. */
 int client_describe(const FieldTable *table, const char *name, char **json, Error *error);
 json_object *client_list(const FieldTable *table, const char *name, Error *error);
+int client_dump(char **json, Error *error);
 
 int message_append_texts(sd_bus_message *message, const TextList *texts, size_t first);

@@ -15,6 +15,11 @@ typedef enum OptionId {
 	OPTION_PORT,
 	OPTION_POLL_QUEUES,
 	OPTION_MAX_RECONNECTS,
+	OPTION_PERSIST,
+	OPTION_TRANSIENT,
+	OPTION_FORGET,
+	OPTION_DRY_RUN,
+	OPTION_PRUNE,
 	OPTION_ALL,
 	OPTION_FORCE,
 	OPTION_ROLE,
@@ -58,7 +63,7 @@ typedef struct Verb {
 	int (*run)(const Command *command, Error *error);
 	const char *method;
 	const FieldTable *table; /* What it lists. NULL for a change. */
-	const char *result_key;  /* For the text that a change gives back. */
+	const char *result_key;  /* For the text that a change gives back; else that is a notice. */
 	const char *idle_notice; /* If nothing changed: a mistyped name would otherwise go unnoticed. */
 } Verb;
 

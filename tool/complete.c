@@ -74,7 +74,7 @@ static void offer_for(Completion *completion, const Command *command, const char
 		offer_live(completion, &export_fields, "name", "source");
 	else if (text_equal(placeholder, "CLIENT[,CLIENT]"))
 		offer_live(completion, &namespace_fields, "name", "reason");
-	else if (text_equal(placeholder, "SOURCE"))
+	else if (text_equal(placeholder, "SOURCE") || text_equal(placeholder, "FILE"))
 		offer_files(completion);
 	else if (text_equal(placeholder, "PATH"))
 		offer_paths(completion, command_argument(command, 0));

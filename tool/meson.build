@@ -9,6 +9,7 @@ tool_sources = files(
   'print/result.c',
   'print/table.c',
   'verb/change.c',
+  'verb/config.c',
   'verb/export.c',
   'verb/mapping.c',
   'verb/path.c',

@@ -61,6 +61,8 @@ int bus_new(Manager *manager, Bus **result, Error *error)
 	TAILQ_INIT(&bus->connections);
 	TAILQ_INIT(&bus->requests);
 	objects_init(bus);
+	if (manager->host.leaving)
+		return 0;
 	return socket_listen(bus, error) < 0 ? -1 : system_connect(bus, error);
 }
 

@@ -80,6 +80,9 @@ int job_on_cancel(sd_bus_message *call, void *job, sd_bus_error *unused);
 /* queries.c */
 int manager_on_list(sd_bus_message *call, void *connection, sd_bus_error *unused);
 int manager_on_describe(sd_bus_message *call, void *connection, sd_bus_error *unused);
+int manager_on_dump(sd_bus_message *call, void *connection, sd_bus_error *unused);
+int manager_get_waiting(sd_bus *link, const char *path, const char *interface, const char *property,
+			sd_bus_message *reply, void *connection, sd_bus_error *unused);
 
 /* objects.c */
 void objects_init(Bus *bus);
@@ -93,5 +96,5 @@ const char *object_snapshot(Object *object);
 /* values.c */
 const char *value_signature(FieldType type);
 int value_append(sd_bus_message *message, FieldType type, json_object *value);
-/* Reads the next argument; a{sv} becomes an object. */
+/* Reads the next argument; a{sv} becomes an object, and a(say) a list of names and contents in turn. */
 int value_read(sd_bus_message *message, json_object **value, Error *error);

@@ -4,8 +4,7 @@
 #include "bus/internal.h"
 
 #define BATCH "a" BUS_RESULT
-#define SINGLE "sb"
-#define SINGLE_WITH_TEXT "sbs"
+#define SINGLE "sbs"
 #define JSON "s"
 
 typedef struct JobMethod {
@@ -19,8 +18,8 @@ typedef struct JobMethod {
 } JobMethod;
 
 #define ON_MANY(names) BATCH, names "\0options\0results\0"
-#define ON_ONE(names) SINGLE, names "\0options\0name\0changed\0"
-#define ON_EXPORT(names) SINGLE_WITH_TEXT, names "\0options\0name\0changed\0client_commands\0"
+#define ON_ONE(names) SINGLE, names "\0options\0name\0changed\0notice\0"
+#define ON_EXPORT(names) SINGLE, names "\0options\0name\0changed\0client_commands\0"
 
 static const JobMethod job_methods[] = {
 	{ "Map", &job_map, "sasa{sv}", ON_MANY("server\0remotes"), .subject_position = 1 },
@@ -39,6 +38,7 @@ static const JobMethod job_methods[] = {
 	{ "AddExport", &job_add_export, "sa{sv}", ON_EXPORT("source") },
 	{ "RemoveExport", &job_remove_export, "sa{sv}", ON_ONE("export") },
 	{ "RotateExport", &job_rotate_export, "sa{sv}", ON_EXPORT("export") },
+	{ "Apply", &job_apply, "a(say)a{sv}", ON_MANY("files"), .subject_position = UINT_MAX },
 	{ "Discover", &job_discover, "sa{sv}", JSON, "server\0options\0json\0" },
 };
 
@@ -85,7 +85,7 @@ static int reply_with_batch(sd_bus_message *call, const Job *job)
 	for (size_t i = 0; i < job->count && r >= 0; i++) {
 		const Item *item = job->items[i];
 
-		r = sd_bus_message_append(reply, BUS_RESULT, item->name, item->changed, item->device,
+		r = sd_bus_message_append(reply, BUS_RESULT, item->name, item->changed, item->text,
 					  error_bus_name(item->error.code), item->error.text);
 	}
 	return r < 0 || (r = sd_bus_message_close_container(reply)) < 0 ? r : sd_bus_message_send(reply);
@@ -98,7 +98,7 @@ static int reply_with_item(sd_bus_message *call, const char *result, const Item 
 	if (text_equal(result, JSON))
 		return sd_bus_reply_method_return(
 			call, JSON, json_object_to_json_string_ext(item->job->result, JSON_COMPACT));
-	return sd_bus_reply_method_return(call, result, item->name, item->changed, item->device);
+	return sd_bus_reply_method_return(call, result, item->name, item->changed, item->text);
 }
 
 static void report_result(Job *job, void *context)
@@ -142,7 +142,7 @@ static int read_arguments(sd_bus_message *call, const JobMethod *method, TextLis
 			json_add(settings, name, TAKE(value, NULL));
 		} else {
 			json_object_object_foreach(value, key, option) {
-				if (json_object_object_get(settings, key))
+				if (json_object_object_get_ex(settings, key, NULL))
 					return error_set(error, ERROR_INVALID,
 							 "'%s' is an argument, not an option", key);
 				json_object_object_add(settings, key, json_object_get(option));
@@ -222,6 +222,9 @@ sd_bus_vtable *manager_vtable_new(void)
 		DESCRIBE("DescribePaths"),
 		DESCRIBE("DescribeExports"),
 		DESCRIBE("DescribeNamespaces"),
+		SD_BUS_METHOD_WITH_NAMES("DumpConfig", "", "", "s", SD_BUS_PARAM(json), manager_on_dump,
+					 ANYONE),
+		SD_BUS_PROPERTY("Waiting", "u", manager_get_waiting, 0, 0),
 		SD_BUS_METHOD("Cancel", NULL, NULL, on_cancel_own, ANYONE),
 	};
 	sd_bus_vtable *vtable =

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bus/internal.h"
+#include "config/dump.h"
 #include "export/export.h"
 
 typedef struct Selection {
@@ -183,4 +184,26 @@ int manager_on_list(sd_bus_message *call, void *context, sd_bus_error *unused)
 	for (size_t i = 0; i < selection.count && r >= 0; i++)
 		r = append_object(reply, selection.table, selection.objects[i]);
 	return r < 0 || (r = sd_bus_message_close_container(reply)) < 0 ? r : sd_bus_message_send(reply);
+}
+
+int manager_on_dump(sd_bus_message *call, void *context, sd_bus_error *unused)
+{
+	Manager *manager = ((const Connection *)context)->bus->manager;
+
+	manager_refresh(manager, false);
+
+	AUTO_JSON json_object *document = dump_host(&manager->host);
+	return sd_bus_reply_method_return(call, "s", json_object_to_json_string_ext(document, JSON_PRETTY));
+}
+
+int manager_get_waiting(sd_bus *link, const char *path, const char *interface, const char *property,
+			sd_bus_message *reply, void *context, sd_bus_error *unused)
+{
+	const Connection *connection = context;
+	uint32_t count = 0;
+
+	INDEX_FOREACH(Mapping, mapping, &connection->bus->manager->host.mappings)
+		count += mapping->object.keeping.origin && mapping->goal == MAPPING_ATTACHED &&
+			 !(mapping->link.made && link_is_settled(&mapping->link));
+	return sd_bus_message_append(reply, "u", count);
 }

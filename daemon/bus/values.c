@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bus/internal.h"
+#include "config/config.h"
 
 #define OPTIONS_MAX 64
 #define TEXT_MAX 4096
@@ -139,8 +140,33 @@ static int read_option(sd_bus_message *message, json_object *options, Error *err
 	return 0;
 }
 
+static int read_files(sd_bus_message *message, json_object **value, Error *error)
+{
+	const void *bytes;
+	const char *name;
+	size_t size;
+
+	*value = must(json_object_new_array());
+	while (sd_bus_message_enter_container(message, SD_BUS_TYPE_STRUCT, "say") > 0) {
+		if (sd_bus_message_read(message, "s", &name) <= 0 ||
+		    sd_bus_message_read_array(message, SD_BUS_TYPE_BYTE, &bytes, &size) < 0)
+			return malformed(error);
+		if (size > CONFIG_SIZE_MAX || json_object_array_length(*value) / 2 == JOB_ITEMS_MAX)
+			return error_set(error, ERROR_INVALID,
+					 "there is too much to apply\nGive at most %d files of %d MiB.",
+					 JOB_ITEMS_MAX, CONFIG_SIZE_MAX >> 20);
+		json_object_array_add(*value, must(json_object_new_string(name)));
+		json_object_array_add(*value, must(json_object_new_string_len(size ? bytes : "", (int)size)));
+		sd_bus_message_exit_container(message);
+	}
+	sd_bus_message_exit_container(message);
+	return 0;
+}
+
 int value_read(sd_bus_message *message, json_object **value, Error *error)
 {
+	if (sd_bus_message_enter_container(message, SD_BUS_TYPE_ARRAY, "(say)") > 0)
+		return read_files(message, value, error);
 	if (sd_bus_message_enter_container(message, SD_BUS_TYPE_ARRAY, "{sv}") <= 0)
 		return read_plain(message, value, error);
 

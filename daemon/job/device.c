@@ -37,7 +37,7 @@ static int await_idle(Item *item)
 
 static int review_resize(Item *item)
 {
-	const JobOptions *options = &item->job->options;
+	const JobOptions *options = &item->terms->options;
 	Mapping *mapping = (Mapping *)item->object;
 	int r = await_idle(item);
 

@@ -13,7 +13,7 @@ enum {
 
 static int ask_for_more(Item *item, const char *after)
 {
-	const Contact *contact = &item->job->contact;
+	const Contact *contact = &item->terms->contact;
 	Step step = { .kind = STEP_LIST_OFFERS, .pairs = contact->pairs, .pass = contact->pass };
 
 	TEXT_COPY(step.remote, after);
@@ -25,7 +25,7 @@ static int ask_for_more(Item *item, const char *after)
 static int take_offers(Item *item)
 {
 	CLEANUP(text_list_clear) TextList addresses = { 0 };
-	const PairList *pairs = &item->job->contact.pairs;
+	const PairList *pairs = &item->terms->contact.pairs;
 	Offer offer = { .addresses = &addresses };
 	json_object *offers = item->job->result;
 	size_t before = json_object_array_length(offers);
@@ -65,7 +65,7 @@ static int begin(Item *item)
 				 "it is up, but no rnbdd with exports listens there\n"
 				 "Run 'rnbd-tool export add' there. A server with only the kernel module "
 				 "cannot list its disks.");
-	item->job->contact = item->outcome->contact;
+	item->terms->contact = item->outcome->contact;
 	item->job->result = must(json_object_new_array());
 	return ask_for_more(item, "");
 }

@@ -1,4 +1,6 @@
 /* Jobs on an export: adding clients, taking them away, and changing their tokens. */
+#include "config/binding.h"
+#include "config/config.h"
 #include "job/options.h"
 #include "observer.h"
 #include "plan/exports.h"
@@ -12,9 +14,14 @@ enum {
 	PHASE_DESCRIBING,
 };
 
+static bool is_idle(const Export *export)
+{
+	return TAILQ_EMPTY(&export->grants) && !object_is_saving(&export->object);
+}
+
 static int read_spec(Item *item, ExportSpec *spec)
 {
-	json_object *settings = item->job->settings;
+	json_object *settings = item->terms->settings;
 	const char *name = json_get_text(settings, "name") ?: spec_default_name(item->subject);
 
 	if (*name)
@@ -28,52 +35,114 @@ static int read_spec(Item *item, ExportSpec *spec)
 	return 0;
 }
 
-static void add_grant(Item *item, Export *export, const char *client)
+static void add_grant(Item *item, Export *export, const char *client, json_object *binding)
 {
 	Grant *grant = grant_new(export, client, 0);
 	AUTO_FREE char *session = namespace_session(grant->namespace, NULL);
+	bool restored = binding_restore_token(binding, grant);
 
-	if (grant->namespace->named || export->spec.bare)
+	/* After a reboot, a client's driver must find nothing to reopen until its rnbdd has asked. */
+	if ((grant->namespace->named && !restored) || export->spec.bare)
 		grant_add_session(grant, session);
-	grant->fresh = true;
+	grant->fresh = !item->terms->origin;
 	item->changed = true;
+}
+
+static int prepare_add(Job *job, Error *error)
+{
+	bool transient;
+
+	if (job_take_flag(job, "transient", &transient, error) < 0)
+		return -1;
+	job->terms.options.persist = !transient;
+	return 0;
+}
+
+/* Refuses a change that would not last as long as the user expects. */
+static int check_lasting(Item *item, Export *export, const ExportSpec *spec)
+{
+	bool adds = false;
+
+	for (size_t i = 0; export && i < spec->clients.count; i++)
+		adds |= !export_find_grant(export, spec->clients.items[i]);
+	if (!adds || item->terms->declared)
+		return 0;
+
+	if (object_is_saved(&export->object))
+		return item->terms->options.persist || export->spec.clients.count == 0
+			       ? 0
+			       : error_set(&item->error, ERROR_CONFLICT,
+					   "it is saved, with all its clients\nLeave out --transient.");
+	if (!origin_still_defines(&export->object))
+		object_set_origin(&export->object, NULL);
+	else if (item->terms->options.persist)
+		return error_set(&item->error, ERROR_CONFLICT,
+				 "it is defined in %s, which rnbd-tool never rewrites\nEdit that and run "
+				 "'rnbd-tool apply', or use --transient.",
+				 export->object.keeping.origin);
+	return 0;
+}
+
+static int grant_all(Item *item, Export *export, const ExportSpec *spec)
+{
+	Host *host = &item->job->manager->host;
+	bool anew = !export || TAILQ_EMPTY(&export->grants);
+	AUTO_JSON json_object *binding = NULL;
+
+	if (anew && item->terms->origin && binding_read(spec, &binding, &item->error) < 0)
+		return -1;
+
+	const char *identity = item->outcome ? item->outcome->gate.identity
+			       : anew        ? binding_identity(binding, spec)
+					     : NULL;
+	if (host_check_export(host, spec, identity, &item->error) < 0 ||
+	    check_lasting(item, export, spec) < 0)
+		return -1;
+
+	if (!export)
+		item_claim(item, &(export = export_new(host, spec, identity))->object);
+	else if (anew)
+		export_redefine(export, spec, identity);
+	if (anew)
+		export->unbound = !item->outcome && (!identity || text_after(identity, IDENTITY_OF_BOOT));
+	for (size_t i = 0; i < spec->clients.count; i++)
+		if (!export_find_grant(export, spec->clients.items[i]))
+			add_grant(item, export, spec->clients.items[i], binding);
+
+	if (item->terms->origin) {
+		AUTO_JSON json_object *now = binding_from_export(export);
+
+		object_set_origin(&export->object, item->terms->origin);
+		object_resave(&export->object,
+			      json_object_equal(binding, now) || !export->spec.identity ? 0 : KEPT_BINDING);
+	}
+	if (!export_is_ready(export))
+		export_inspect(export);
+	item->phase = PHASE_OPENING;
+	return ITEM_PENDING;
 }
 
 static int begin_add(Item *item)
 {
 	CLEANUP(export_spec_clear) ExportSpec spec = { 0 };
-	Host *host = &item->job->manager->host;
 	Step step;
 
 	if (read_spec(item, &spec) < 0)
 		return -1;
-	if (!item->outcome) {
+
+	/* What is read at boot waits for its source. */
+	if (!item->outcome && !item->terms->origin) {
 		plan_identify(&spec, &step);
 		return item_run_step(item, &step);
 	}
-	if (item->outcome->error.code)
+	if (item->outcome && item->outcome->error.code)
 		return item_fail(item, &item->outcome->error);
 
-	Export *export = index_get(&host->exports, spec.name);
+	Export *export = index_get(&item->job->manager->host.exports, spec.name);
 	if (export && !item_claim(item, &export->object))
 		return ITEM_PENDING;
-	item->displacing = export && export->spec.clients.count == 0;
-	if (item->displacing)
-		return ITEM_PENDING;
-	if (host_check_export(host, &spec, item->outcome->gate.identity, &item->error) < 0)
-		return -1;
-
-	if (!export) {
-		export = export_new(host, &spec, item->outcome->gate.identity);
-		item_claim(item, &export->object);
-	}
-	for (size_t i = 0; i < spec.clients.count; i++)
-		if (!export_find_grant(export, spec.clients.items[i]))
-			add_grant(item, export, spec.clients.items[i]);
-	if (!export_is_ready(export))
-		export_inspect(export);
-	item->phase = PHASE_OPENING;
-	return ITEM_PENDING;
+	item->displacing = export && export->spec.clients.count == 0 && !is_idle(export);
+	return item->displacing ? ITEM_PENDING : grant_all(item, export, &spec);
 }
 
 static int abandon_add(Item *item)
@@ -129,7 +198,7 @@ static int describe_bare(Item *item, const Export *export)
 		AUTO_FREE char *command = bare_command(grant, &item->outcome->endpoints);
 		text_list_add(&commands, command);
 	}
-	item->device = text_list_join(&commands, "\n");
+	item->text = text_list_join(&commands, "\n");
 	return ITEM_DONE;
 }
 
@@ -138,7 +207,7 @@ static int review_add(Item *item)
 	Export *export = (Export *)item->object;
 
 	if (item->displacing)
-		return TAILQ_EMPTY(&export->grants) ? item_start_over(item) : ITEM_PENDING;
+		return is_idle(export) ? item_start_over(item) : ITEM_PENDING;
 	if (!export_is_settled(export))
 		return ITEM_PENDING;
 	if (item->phase == PHASE_UNDOING)
@@ -161,9 +230,20 @@ static int review_add(Item *item)
 	return export->spec.bare ? describe_bare(item, export) : ITEM_DONE;
 }
 
+static void save_add(Item *item)
+{
+	Object *object = item->object;
+
+	object_resave(object, item->changed && !item->terms->origin ? KEPT_BINDING | KEPT_DEFINITION : 0);
+	if (item->terms->options.persist && !object->keeping.origin) {
+		item->changed = true;
+		object_keep(object);
+	}
+}
+
 static bool is_meant(const Item *item, const Grant *grant)
 {
-	const TextList *clients = &item->job->options.clients;
+	const TextList *clients = &item->terms->options.clients;
 
 	return !grant->leaving && !grant->fresh &&
 	       (clients->count == 0 || text_list_contains(clients, grant->namespace->client));
@@ -179,7 +259,7 @@ static int withdraw(Item *item, Export *export, TextList *clients)
 	GRANT_FOREACH(grant, export) {
 		if (!is_meant(item, grant) || grant->user_count == 0)
 			continue;
-		if (!item->job->options.force)
+		if (!item->terms->options.force)
 			return error_set(&item->error, ERROR_IN_USE,
 					 "%s has it open (%s)\nUnmap it there first, or use --force to fail "
 					 "that client's I/O for good.",
@@ -217,7 +297,7 @@ static int check_not_covered(Item *item, const Export *export, const Namespace *
 /* Returns 1 once each client that is named has been checked. The item's phase counts them. */
 static int check_named_clients(Item *item, Export *export)
 {
-	const TextList *clients = &item->job->options.clients;
+	const TextList *clients = &item->terms->options.clients;
 
 	observer_read_users(export);
 	for (; (size_t)item->phase < clients->count; item->phase++) {
@@ -250,7 +330,7 @@ static int begin_remove(Item *item)
 	if (!export)
 		return ITEM_DONE;
 
-	int r = check_named_clients(item, export);
+	int r = item->terms->declared ? 1 : check_named_clients(item, export);
 	if (r <= 0)
 		return r;
 	if (!item_claim(item, &export->object))
@@ -259,7 +339,17 @@ static int begin_remove(Item *item)
 	GRANT_FOREACH(grant, export)
 		if (grant->leaving)
 			grant->backoff = (Backoff){ 0 };
-	return withdraw(item, export, &clients) < 0 ? -1 : ITEM_PENDING;
+	if (withdraw(item, export, &clients) < 0)
+		return -1;
+
+	/* At once: a fence holds through a reboot even if its command is cut short. */
+	if (item->terms->declared && (item->terms->origin || export->spec.clients.count == 0))
+		object_resave(&export->object, KEPT_BINDING);
+	else if (export->spec.clients.count == 0)
+		object_forget(&export->object);
+	else
+		object_resave(&export->object, item->changed ? KEPT_BINDING | KEPT_DEFINITION : 0);
+	return ITEM_PENDING;
 }
 
 /* Until the gate is closed, a write can still land. */
@@ -277,7 +367,7 @@ static int begin_rotate(Item *item)
 {
 	CLEANUP(text_list_clear) TextList clients = { 0 };
 	Export *export = host_find_export(&item->job->manager->host, item->subject, &item->error);
-	const TextList *named = &item->job->options.clients;
+	const TextList *named = &item->terms->options.clients;
 
 	if (!export)
 		return -1;
@@ -292,10 +382,11 @@ static int begin_rotate(Item *item)
 		return -1;
 
 	for (size_t i = 0; i < clients.count; i++)
-		add_grant(item, export, clients.items[i]);
+		add_grant(item, export, clients.items[i], NULL);
 	/* If the new gates fail, the clients are still meant to have the export. */
 	GRANT_FOREACH(grant, export)
 		grant->fresh = false;
+	object_resave(&export->object, KEPT_BINDING);
 	return ITEM_PENDING;
 }
 
@@ -306,10 +397,30 @@ static int review_rotate(Item *item)
 	return r == ITEM_DONE ? review_add(item) : r;
 }
 
+static void save_remove(Item *item)
+{
+	item_note_origin(item, item->object);
+}
+
+/* Its save is under way already. */
+static void save_rotate(Item *item)
+{
+}
+
 #define WITHDRAWAL_OPTIONS OPTIONS(OPTION(clients, KEY_LIST), OPTION(force, KEY_FLAG))
 
-const JobType job_add_export = { "export", .begin = begin_add, .review = review_add, .abandon = abandon_add };
-const JobType job_remove_export = { "remove the export", WITHDRAWAL_OPTIONS, .begin = begin_remove,
-				    .review = review_remove };
-const JobType job_rotate_export = { "rotate", WITHDRAWAL_OPTIONS, .begin = begin_rotate,
-				    .review = review_rotate };
+const JobType job_add_export = {
+	"export",
+	.prepare = prepare_add,
+	.begin = begin_add,
+	.review = review_add,
+	.abandon = abandon_add,
+	.save = save_add,
+};
+const JobType job_remove_export = {
+	"remove the export",     WITHDRAWAL_OPTIONS,  .begin = begin_remove,
+	.review = review_remove, .save = save_remove,
+};
+const JobType job_rotate_export = {
+	"rotate", WITHDRAWAL_OPTIONS, .begin = begin_rotate, .review = review_rotate, .save = save_rotate,
+};

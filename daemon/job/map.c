@@ -2,27 +2,44 @@
 #include "links.h"
 #include "plan/bind.h"
 
+enum {
+	PHASE_FOUND,
+	PHASE_CREATED,
+};
+
 static int prepare(Job *job, Error *error)
 {
 	if (job->count == 0)
 		return error_set(error, ERROR_INVALID, "no remote device is named");
-	if (job->count > 1 && json_get_text(job->settings, "name"))
+	if (job->count > 1 && json_get_text(job->terms.settings, "name"))
 		return error_set(
 			error, ERROR_INVALID,
 			"one name cannot serve %zu devices\nLeave out --name, or map them one at a time.",
 			job->count);
-	return 0;
+	return job_take_flag(job, "persist", &job->terms.options.persist, error);
 }
 
 static int read_spec(Item *item, MappingSpec *spec)
 {
-	json_object *settings = item->job->settings;
+	json_object *settings = item->terms->settings;
 	const char *name = json_get_text(settings, "name") ?: spec_default_name(item->subject);
 
 	if (*name)
 		item_set_name(item, SHOWN(name));
 	json_object_object_add(settings, "remote", json_object_new_string(item->subject));
 	return spec_from_json(settings, spec, &item->error);
+}
+
+/* It has a definition, but is parked or waits for its server. */
+static int revive(Item *item, Mapping *mapping, MappingSpec *spec)
+{
+	if (!item->terms->declared && mapping_check_same(mapping, spec, &item->error) < 0)
+		return -1;
+
+	item->changed = true;
+	item->phase = mapping->goal == MAPPING_DETACHED ? PHASE_CREATED : PHASE_FOUND;
+	mapping_retry(mapping, item->terms->declared ? spec : NULL);
+	return ITEM_PENDING;
 }
 
 static int begin(Item *item)
@@ -36,6 +53,8 @@ static int begin(Item *item)
 	Mapping *mapping = index_get(&host->mappings, spec.name);
 	if (mapping && !item_claim(item, &mapping->object))
 		return ITEM_PENDING;
+	if (mapping && !mapping->session && mapping->object.keeping.origin)
+		return revive(item, mapping, &spec);
 	item->displacing = mapping && mapping->goal == MAPPING_DETACHED;
 	if (mapping)
 		return item->displacing ? ITEM_PENDING : mapping_check_same(mapping, &spec, &item->error);
@@ -45,13 +64,23 @@ static int begin(Item *item)
 		return -1;
 
 	item->changed = true;
+	item->phase = PHASE_CREATED;
 	item_claim(item, &mapping_new(host, &spec)->object);
+	object_set_origin(item->object, item->terms->origin);
 	return ITEM_PENDING;
+}
+
+/* What a file declares goes on waiting for its server. */
+static int give_up(Item *item)
+{
+	if (item->phase == PHASE_CREATED && !item->terms->origin)
+		mapping_withdraw((Mapping *)item->object);
+	return -1;
 }
 
 static int succeed(Item *item)
 {
-	item->device = mapping_device((Mapping *)item->object);
+	item->text = mapping_device((Mapping *)item->object);
 	return ITEM_DONE;
 }
 
@@ -64,8 +93,10 @@ static int review(Item *item)
 		return mapping_is_gone(mapping) ? item_start_over(item) : ITEM_PENDING;
 	if (mapping->goal == MAPPING_ATTACHED && item->displacing)
 		return item_start_over(item);
-	if (mapping->goal == MAPPING_DETACHED && mapping->failure.code)
-		return item_fail(item, &mapping->failure);
+	if ((mapping->goal == MAPPING_DETACHED || !session) && mapping->failure.code) {
+		item_fail(item, &mapping->failure);
+		return mapping->goal == MAPPING_ATTACHED ? give_up(item) : -1;
+	}
 	if (mapping->goal == MAPPING_DETACHED)
 		return error_set(&item->error, ERROR_FAILED, "something else unmapped it at once");
 
@@ -81,9 +112,18 @@ static int abandon(Item *item)
 	/* Once there is a link, somebody may be using it. */
 	if (mapping->link.made && mapping->goal == MAPPING_ATTACHED)
 		return succeed(item);
-	if (item->changed)
-		mapping_withdraw(mapping);
-	return -1;
+	return give_up(item);
 }
 
-const JobType job_map = { "map", .prepare = prepare, .begin = begin, .review = review, .abandon = abandon };
+static void save(Item *item)
+{
+	object_resave(item->object, 0);
+	if (item->terms->options.persist && !item->object->keeping.origin) {
+		item->changed = true;
+		object_keep(item->object);
+	}
+}
+
+const JobType job_map = {
+	"map", .prepare = prepare, .begin = begin, .review = review, .abandon = abandon, .save = save
+};

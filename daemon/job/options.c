@@ -2,19 +2,18 @@
 
 #include "base/parse.h"
 
-#define MAX_RECONNECTS_MAX 9999
+#define FLAG(name)                                                                                           \
+	int option_read_##name(const char *text, void *options, Error *error)                                \
+	{                                                                                                    \
+		((JobOptions *)options)->name = text_equal(text, "true");                                    \
+		return 0;                                                                                    \
+	}
 
-int option_read_force(const char *text, void *options, Error *error)
-{
-	((JobOptions *)options)->force = text_equal(text, "true");
-	return 0;
-}
-
-int option_read_all(const char *text, void *options, Error *error)
-{
-	((JobOptions *)options)->all = text_equal(text, "true");
-	return 0;
-}
+FLAG(force)
+FLAG(all)
+FLAG(forget)
+FLAG(dry_run)
+FLAG(prune)
 
 int option_read_role(const char *text, void *options, Error *error)
 {
@@ -28,8 +27,7 @@ int option_read_policy(const char *text, void *options, Error *error)
 
 int option_read_max_reconnects(const char *text, void *options, Error *error)
 {
-	return parse_integer("number of reconnects", text, -1, MAX_RECONNECTS_MAX,
-			     &((JobOptions *)options)->settings.max_reconnects, error);
+	return max_reconnects_parse(text, &((JobOptions *)options)->settings.max_reconnects, error);
 }
 
 int option_read_size(const char *text, void *options, Error *error)

@@ -5,6 +5,9 @@
 
 int option_read_force(const char *text, void *options, Error *error);
 int option_read_all(const char *text, void *options, Error *error);
+int option_read_forget(const char *text, void *options, Error *error);
+int option_read_dry_run(const char *text, void *options, Error *error);
+int option_read_prune(const char *text, void *options, Error *error);
 int option_read_role(const char *text, void *options, Error *error);
 int option_read_policy(const char *text, void *options, Error *error);
 int option_read_max_reconnects(const char *text, void *options, Error *error);

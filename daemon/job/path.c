@@ -17,12 +17,12 @@ typedef struct Census {
 	unsigned targets, targets_up, others, others_up;
 } Census;
 
-static bool is_target(const Job *job, const Path *path)
+static bool is_target(const Terms *terms, const Path *path)
 {
-	bool named = !job->options.path;
+	bool named = !terms->options.path;
 
-	for (size_t i = 0; i < job->contact.pairs.count; i++)
-		named |= pair_matches(&job->contact.pairs.items[i], &path->pair);
+	for (size_t i = 0; i < terms->contact.pairs.count; i++)
+		named |= pair_matches(&terms->contact.pairs.items[i], &path->pair);
 	return named && path_is_listed(path);
 }
 
@@ -31,7 +31,7 @@ static Census take_census(const Item *item)
 	Census census = { 0 };
 
 	PATH_FOREACH(path, (Session *)item->object)
-		if (is_target(item->job, path)) {
+		if (is_target(item->terms, path)) {
 			census.targets++;
 			census.targets_up += path->connected;
 		} else {
@@ -45,7 +45,7 @@ static Census take_census(const Item *item)
 static int name_paths(Item *item, bool new_path)
 {
 	const Session *session = (Session *)item->object;
-	Job *job = item->job;
+	Terms *terms = item->terms;
 	Step step;
 
 	if (item->phase >= PHASE_NAMED)
@@ -53,14 +53,14 @@ static int name_paths(Item *item, bool new_path)
 	if (item->task)
 		return ITEM_PENDING;
 	if (item->outcome) {
-		job->contact = item->outcome->contact;
+		terms->contact = item->outcome->contact;
 		item_enter_phase(item, PHASE_NAMED);
 		return item->outcome->error.code ? item_fail(item, &item->outcome->error) : 1;
 	}
 
-	if (!job->options.path ||
-	    (!new_path && pair_parse(job->options.path, &job->contact.pairs.items[0]))) {
-		job->contact.pairs.count = job->options.path != NULL;
+	if (!terms->options.path ||
+	    (!new_path && pair_parse(terms->options.path, &terms->contact.pairs.items[0]))) {
+		terms->contact.pairs.count = terms->options.path != NULL;
 		item_enter_phase(item, PHASE_NAMED);
 		return 1;
 	}
@@ -68,15 +68,15 @@ static int name_paths(Item *item, bool new_path)
 		return error_set(&item->error, ERROR_INVALID,
 				 "on a server, a path is named by its addresses\nSee 'rnbd-tool path list'.");
 
-	plan_look_up(session->transport, "", job->options.path, &step);
+	plan_look_up(session->transport, "", terms->options.path, &step);
 	return item_run_step(item, &step);
 }
 
 static int check_named(Item *item, const Census *census, bool must_exist)
 {
-	const char *path = item->job->options.path;
+	const char *path = item->terms->options.path;
 
-	if (path && census->targets > item->job->contact.pairs.count)
+	if (path && census->targets > item->terms->contact.pairs.count)
 		return error_set(&item->error, ERROR_INVALID, "%u paths lead to %s\nName one as SOURCE@%s.",
 				 census->targets, path, path);
 	if (census->targets == 0 && must_exist)
@@ -89,24 +89,24 @@ static int check_named(Item *item, const Census *census, bool must_exist)
 static int start_cut(Item *item, PathGoal goal)
 {
 	Session *session = (Session *)item->object;
-	Job *job = item->job;
+	Terms *terms = item->terms;
 	Census census = take_census(item);
 	bool last_working = census.targets_up > 0 && census.others_up == 0;
 	bool last_of_all = census.targets > 0 && census.others == 0 && goal == PATH_REMOVED;
 
 	if (check_named(item, &census,
-			goal == PATH_DOWN && session->role == ROLE_CLIENT && job->options.path) < 0)
+			goal == PATH_DOWN && session->role == ROLE_CLIENT && terms->options.path) < 0)
 		return -1;
-	if ((last_working || last_of_all) && !job->options.force)
+	if ((last_working || last_of_all) && !terms->options.force)
 		return error_set(&item->error, ERROR_UNSAFE,
 				 "this cuts the session's last path, so all I/O to its devices would fail\n"
 				 "%s first, or use --force.",
-				 job->options.path ? "Connect another path" : "Unmap them");
+				 terms->options.path ? "Connect another path" : "Unmap them");
 
 	PATH_FOREACH(path, session)
-		if (is_target(job, path) && path->goal != goal) {
+		if (is_target(terms, path) && path->goal != goal) {
 			item->changed = true;
-			path->force = job->options.force;
+			path->force = terms->options.force;
 			path_forget_failure(path);
 			path_set_goal(path, goal);
 		}
@@ -126,7 +126,7 @@ static int review_cut(Item *item, PathGoal goal)
 	/* The write may block for 30 s more, but I/O has left the path as soon as it reads disconnected. */
 	r = ITEM_DONE;
 	PATH_FOREACH(path, (Session *)item->object) {
-		if (!is_target(item->job, path))
+		if (!is_target(item->terms, path))
 			continue;
 		if (path->goal == PATH_UP && path->failure.code)
 			return item_fail(item, &path->failure);
@@ -150,7 +150,7 @@ static int review_remove(Item *item)
 static int abandon_cut(Item *item)
 {
 	PATH_FOREACH(path, (Session *)item->object)
-		if (item->phase == PHASE_CHANGING && is_target(item->job, path) && path->connected &&
+		if (item->phase == PHASE_CHANGING && is_target(item->terms, path) && path->connected &&
 		    !path->object.busy)
 			path_set_goal(path, PATH_UP);
 	return -1;
@@ -166,7 +166,7 @@ static int await_connected(Item *item, bool only_added)
 		return -1;
 
 	PATH_FOREACH(path, (Session *)item->object) {
-		if (!is_target(item->job, path) || (only_added && !path->added && path->present))
+		if (!is_target(item->terms, path) || (only_added && !path->added && path->present))
 			continue;
 		if (!path->present && session_check_add_path(path->session, &(Error){ 0 }) < 0)
 			continue;
@@ -186,18 +186,18 @@ static int await_connected(Item *item, bool only_added)
 static int start_add(Item *item)
 {
 	Session *session = (Session *)item->object;
-	Job *job = item->job;
+	Terms *terms = item->terms;
 
-	for (size_t i = 0; i < job->contact.pairs.count; i++) {
+	for (size_t i = 0; i < terms->contact.pairs.count; i++) {
 		PairList together = session_pairs(session);
 
-		pair_list_add(&together, &job->contact.pairs.items[i]);
-		if (pair_list_is_mixed(&together) && !pair_list_is_mixed(&job->contact.pairs))
+		pair_list_add(&together, &terms->contact.pairs.items[i]);
+		if (pair_list_is_mixed(&together) && !pair_list_is_mixed(&terms->contact.pairs))
 			return error_set(&item->error, ERROR_INVALID,
 					 "the driver cannot have several kinds of address in one "
 					 "session\nGive one like %s.",
 					 ADDRESS_TEXT(&together.items[0].destination));
-		Path *known = session_find_path(session, &job->contact.pairs.items[i]);
+		Path *known = session_find_path(session, &terms->contact.pairs.items[i]);
 		if (pair_list_is_mixed(&together) || (known && known->present))
 			continue;
 		if (session_check_add_path(session, &item->error) < 0)
@@ -210,7 +210,7 @@ static int start_add(Item *item)
 			path_forget_failure(known);
 			path_set_goal(known, PATH_UP);
 		} else {
-			path_new(session, &job->contact.pairs.items[i])->added = true;
+			path_new(session, &terms->contact.pairs.items[i])->added = true;
 		}
 		session_touch_all(session);
 		item->changed = true;
@@ -243,16 +243,16 @@ static int review_add(Item *item)
 static int start_reconnect(Item *item)
 {
 	Session *session = (Session *)item->object;
-	Job *job = item->job;
+	Terms *terms = item->terms;
 
 	PATH_FOREACH(path, session)
-		if (job->options.path && is_target(job, path) && !path->present &&
+		if (terms->options.path && is_target(terms, path) && !path->present &&
 		    session_check_add_path(session, &item->error) < 0)
 			return -1;
 
-	session->restarting = job->options.force && take_census(item).others_up == 0;
+	session->restarting = terms->options.force && take_census(item).others_up == 0;
 	PATH_FOREACH(path, session)
-		if (is_target(job, path) && (!path->connected || job->options.force)) {
+		if (is_target(terms, path) && (!path->connected || terms->options.force)) {
 			item->changed = true;
 			path->restart =
 				path->connected || (session->restarting && path->present && !path->halted);
@@ -268,10 +268,10 @@ static int start_reconnect(Item *item)
 static int await_check(Item *item)
 {
 	Session *session = (Session *)item->object;
-	const Job *job = item->job;
+	const Terms *terms = item->terms;
 
 	session->check =
-		!job->options.force && session->open_disks > 0 && session->answered_at < item->phase_began;
+		!terms->options.force && session->open_disks > 0 && session->answered_at < item->phase_began;
 	if (!session->check)
 		return 1;
 	if (clock_now() - item->phase_began < SERVER_PATIENCE)
@@ -321,18 +321,107 @@ static int abandon_reconnect(Item *item)
 	return item->phase == PHASE_REOPENING ? ITEM_DONE : -1;
 }
 
+static void save_paths(Item *item)
+{
+	Session *session = (Session *)item->object;
+	CLEANUP(text_list_clear) TextList paths = { 0 };
+
+	session_list_paths(session, &paths);
+	session->automatic &= !item->changed;
+	object_amend(&session->object);
+	save_members(item, item->changed && paths.count > 0 ? &paths : NULL);
+}
+
+static int prepare_set(Item *item)
+{
+	Session *session = (Session *)item->object;
+	const PairList *pairs = &item->terms->contact.pairs;
+	PairList together = session_pairs(session);
+
+	for (size_t i = 0; i < pairs->count; i++)
+		pair_list_add(&together, &pairs->items[i]);
+	if (pair_list_is_mixed(&together))
+		return error_set(&item->error, ERROR_INVALID,
+				 "the driver cannot have several kinds of address in one session\nUnmap its "
+				 "devices first.");
+
+	for (size_t i = 0; i < pairs->count; i++) {
+		if (session_find_path(session, &pairs->items[i]))
+			continue;
+		if (session_check_add_path(session, &item->error) < 0)
+			return -1;
+		path_new(session, &pairs->items[i])->added = true;
+	}
+	session_touch_all(session);
+	item_enter_phase(item, PHASE_CHANGING);
+	return 0;
+}
+
+/* The new paths come first. One that does not answer stays, as down, provided that another does. */
+static int review_set(Item *item)
+{
+	int r = name_paths(item, true);
+
+	if (r <= 0)
+		return r;
+	if (item->phase == PHASE_NAMED && prepare_set(item) < 0)
+		return abandon_add(item);
+	if (item->phase == PHASE_CHANGING) {
+		if ((r = await_connected(item, true)) == ITEM_PENDING)
+			return r;
+		if (take_census(item).targets_up == 0) {
+			if (r > 0)
+				error_set(&item->error, ERROR_UNSAFE,
+					  "none of those paths is connected\nSee 'rnbd-tool path list'.");
+			return abandon_add(item);
+		}
+		PATH_FOREACH(path, (Session *)item->object) {
+			path->added = false;
+			if (!is_target(item->terms, path)) {
+				path_forget_failure(path);
+				path_set_goal(path, PATH_REMOVED);
+			}
+		}
+		item_enter_phase(item, PHASE_REOPENING);
+	}
+
+	PATH_FOREACH(path, (Session *)item->object)
+		if (!is_target(item->terms, path) && path->connected)
+			return path->goal == PATH_UP && path->failure.code ? item_fail(item, &path->failure)
+									   : ITEM_PENDING;
+	return ITEM_DONE;
+}
+
+static void save_set(Item *item)
+{
+	CLEANUP(text_list_clear) TextList paths = { 0 };
+	AUTO_FREE char *text = text_duplicate(item->terms->options.path);
+
+	LIST_FOREACH_WORD(path, text)
+		text_list_add(&paths, path);
+	((Session *)item->object)->automatic = false;
+	object_amend(item->object);
+	save_members(item, &paths);
+}
+
+/* Its path option has all paths, joined by spaces. */
+const JobType job_set_paths = {
+	"change the paths of", .begin = begin_on_client_session, .review = review_set, .abandon = abandon_add,
+	.save = save_set,
+};
+
 #define FORCE OPTION(force, KEY_FLAG)
 #define PATH OPTION(path, KEY_TEXT)
 #define ROLE OPTION(role, KEY_TEXT)
 
 const JobType job_add_path = {
 	"add a path to",      OPTIONS(PATH),          .begin = begin_on_client_session,
-	.review = review_add, .abandon = abandon_add,
+	.review = review_add, .abandon = abandon_add, .save = save_paths,
 };
 
 const JobType job_remove_path = {
 	"remove a path of",      OPTIONS(PATH, FORCE),   .begin = begin_on_client_session,
-	.review = review_remove, .abandon = abandon_cut,
+	.review = review_remove, .abandon = abandon_cut, .save = save_paths,
 };
 
 const JobType job_reconnect_path = {

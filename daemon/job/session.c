@@ -8,9 +8,8 @@ enum {
 
 static int begin(Item *item, bool client_only)
 {
-	const Job *job = item->job;
-	Session *session =
-		host_find_session(&job->manager->host, job->options.role, item->subject, &item->error);
+	Session *session = host_find_session(&item->job->manager->host, item->terms->options.role,
+					     item->subject, &item->error);
 
 	if (!session)
 		return -1;
@@ -41,9 +40,32 @@ int check_session_present(Item *item)
 	return 0;
 }
 
+void save_members(Item *item, const TextList *paths)
+{
+	INDEX_FOREACH(Mapping, mapping, &((Session *)item->object)->mappings) {
+		bool changed = settings_update(&mapping->spec.settings, &item->terms->options.settings);
+
+		if (paths && !text_list_equal(&mapping->spec.paths, paths)) {
+			text_list_copy(&mapping->spec.paths, paths);
+			changed = true;
+		}
+		if (changed)
+			object_amend(&mapping->object);
+
+		/* Files that are read at boot decide it for the whole session. */
+		object_resave(&mapping->object, changed && !item->terms->origin ? KEPT_DEFINITION : 0);
+		item_note_origin(item, &mapping->object);
+	}
+}
+
+static void save_settings(Item *item)
+{
+	save_members(item, NULL);
+}
+
 static int prepare_set(Job *job, Error *error)
 {
-	const SessionSettings *settings = &job->options.settings;
+	const SessionSettings *settings = &job->terms.options.settings;
 
 	if (settings->policy == POLICY_UNSET && settings->max_reconnects == MAX_RECONNECTS_UNSET)
 		return error_set(error, ERROR_INVALID,
@@ -54,13 +76,10 @@ static int prepare_set(Job *job, Error *error)
 static int review_set(Item *item)
 {
 	Session *session = (Session *)item->object;
-	const SessionSettings *settings = &item->job->options.settings;
+	const SessionSettings *settings = &item->terms->options.settings;
 
 	if (item->phase == PHASE_START) {
-		if (settings->policy != POLICY_UNSET)
-			session->wanted.policy = settings->policy;
-		if (settings->max_reconnects != MAX_RECONNECTS_UNSET)
-			session->wanted.max_reconnects = settings->max_reconnects;
+		settings_update(&session->wanted, settings);
 		item->changed = !session_is_configured(session);
 		error_clear(&session->failure);
 		object_amend(&session->object);
@@ -92,6 +111,7 @@ const JobType job_set_session = {
 	.prepare = prepare_set,
 	.begin = begin_on_client_session,
 	.review = review_set,
+	.save = save_settings,
 };
 
 const JobType job_reset_stats = {

@@ -1,20 +1,22 @@
+#include "config/config.h"
 #include "job/options.h"
 
 static int prepare(Job *job, Error *error)
 {
-	if (job->options.all == (job->count > 0))
+	if (job->terms.options.all == (job->count > 0))
 		return error_set(error, ERROR_INVALID,
 				 "name the devices to unmap, or use --all, but not both");
 
 	INDEX_FOREACH(Mapping, mapping, &job->manager->host.mappings)
-		if (job->options.all && mapping->managed)
+		if (job->terms.options.all && mapping->managed &&
+		    (job->terms.options.forget || !mapping_is_parked(mapping)))
 			job_add_item(job, mapping->spec.name);
 	return 0;
 }
 
 static void ask_to_detach(const Item *item, Mapping *mapping)
 {
-	mapping->force = item->job->options.force;
+	mapping->force = item->terms->options.force;
 	error_clear(&mapping->failure);
 	if (mapping->sequence)
 		mapping_set_goal(mapping, MAPPING_DETACHED);
@@ -37,6 +39,12 @@ static int begin(Item *item)
 	item->subject = text_duplicate(mapping->spec.name);
 	if (!item_claim(item, &mapping->object))
 		return ITEM_PENDING;
+
+	if (item->terms->options.forget && origin_still_defines(&mapping->object))
+		return error_set(&item->error, ERROR_CONFLICT,
+				 "it is defined in %s, which rnbd-tool never rewrites\nRemove it there "
+				 "first, or leave out --forget.",
+				 mapping->object.keeping.origin);
 
 	item->changed = mapping->goal == MAPPING_ATTACHED || mapping->disk.sequence;
 	item->displacing = mapping->disk.sequence && mapping->object.busy;
@@ -78,11 +86,27 @@ static int abandon(Item *item)
 	return -1;
 }
 
+static void save(Item *item)
+{
+	Object *object = item->object;
+
+	if (!item->terms->options.forget) {
+		free(TAKE(object->keeping.failure, NULL));
+		return;
+	}
+	item->changed |= object->keeping.origin != NULL;
+	if (object_is_saved(object))
+		object_forget(object);
+	else
+		object_set_origin(object, NULL);
+}
+
 const JobType job_unmap = {
 	"unmap",
-	OPTIONS(OPTION(force, KEY_FLAG), OPTION(all, KEY_FLAG)),
+	OPTIONS(OPTION(force, KEY_FLAG), OPTION(all, KEY_FLAG), OPTION(forget, KEY_FLAG)),
 	.prepare = prepare,
 	.begin = begin,
 	.review = review,
 	.abandon = abandon,
+	.save = save,
 };

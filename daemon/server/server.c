@@ -64,6 +64,11 @@ void server_restart(Server *server)
 	server->backoff = (Backoff){ 0 };
 }
 
+void server_notice_links(Server *server)
+{
+	server->name = secret_new();
+}
+
 static void fail(Server *server, const Error *error)
 {
 	stop(server);
@@ -113,6 +118,7 @@ static bool has_to_queue(const Server *server, const Call *call)
 
 	for (const Call *earlier = TAILQ_FIRST(&server->calls); *export && earlier != call;
 	     earlier = TAILQ_NEXT(earlier, link))
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE. */
 		if (!earlier->answered && text_equal(earlier->question.frame.message.export, export))
 			return true;
 	return false;
@@ -140,7 +146,8 @@ static bool is_wanted(const Server *server)
 {
 	const Host *host = &server->manager->host;
 
-	return host->exports.count > 0 || (host->fenced_at && clock_now() - host->fenced_at < LINGER);
+	return !host->leaving &&
+	       (host->gates.count > 0 || (host->fenced_at && clock_now() - host->fenced_at < LINGER));
 }
 
 void server_update(Server *server)
@@ -161,7 +168,7 @@ void server_update(Server *server)
 
 bool server_busy(const Server *server)
 {
-	return !TAILQ_EMPTY(&server->calls) || (server->socket && server->manager->host.exports.count == 0) ||
+	return !TAILQ_EMPTY(&server->calls) || (server->socket && server->manager->host.gates.count == 0) ||
 	       (server->backoff.until && !server->failure.code);
 }
 

@@ -12,6 +12,8 @@ void server_free(Server *server);
 void server_update(Server *server);
 /* For when the RDMA devices have changed. */
 void server_restart(Server *server);
+/* Clients see that in the next answer, and look for new paths. */
+void server_notice_links(Server *server);
 
 bool server_busy(const Server *server);
 /* Returns 1 if it listens, and 0 while that is open. */

@@ -9,7 +9,7 @@
 
 #include "base/bus-names.h"
 #include "channel/call.h"
-#include "transport/transport.h"
+#include "steps/run.h"
 #include "worker/child.h"
 
 #define WORKERS_LOCK RUNTIME_DIRECTORY "/workers"

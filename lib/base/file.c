@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -108,4 +109,64 @@ int file_replace(int directory, const char *name, const char *content)
 	if (r < 0)
 		unlinkat(directory, draft, 0);
 	return r;
+}
+
+int file_read_whole(int fd, size_t limit, char **content, size_t *size)
+{
+	FILE *stream = must(open_memstream(content, size));
+	char chunk[16384];
+	size_t total = 0;
+	ssize_t length = 0;
+
+	while (total <= limit && (length = read(fd, chunk, sizeof(chunk))) > 0)
+		total += fwrite(chunk, 1, length, stream);
+
+	int r = length < 0 ? -errno : total > limit ? -EFBIG : 0;
+	fclose(stream);
+	must(*content);
+	return r;
+}
+
+static int open_made_directory(const char *path)
+{
+	AUTO_FREE char *copy = text_duplicate(path);
+	AUTO_CLOSE int directory = directory_open(AT_FDCWD, "/");
+	char *rest = copy + 1;
+
+	for (const char *name; directory >= 0 && (name = strsep(&rest, "/"));) {
+		AUTO_CLOSE int parent = TAKE(directory, -1);
+		int r = mkdirat(parent, name, 0755) < 0 || fsync(parent) < 0 ? -errno : 0;
+
+		directory = directory_open(parent, "%s", name);
+		if (directory < 0 && r < 0 && r != -EEXIST)
+			return r;
+	}
+	return TAKE(directory, -1);
+}
+
+static int write_draft(int directory, const char *draft, const char *content, mode_t mode)
+{
+	unlinkat(directory, draft, 0);
+
+	AUTO_CLOSE int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	int r = fd < 0 ? -errno : write_whole(fd, content);
+	return r == 0 && fsync(fd) < 0 ? -errno : r;
+}
+
+int file_commit(const char *path, const char *content, mode_t mode)
+{
+	const char *name = strrchr(path, '/') + 1;
+	AUTO_FREE char *folder = must(strndup(path, name - 1 - path)),
+		       *draft = text_format(".%s.draft", name);
+
+	if (!content && access(path, F_OK) < 0 && errno == ENOENT)
+		return 0;
+
+	AUTO_CLOSE int directory = open_made_directory(folder);
+	int r = directory < 0 ? directory : content ? write_draft(directory, draft, content, mode) : 0;
+	if (r == 0 &&
+	    (content ? renameat(directory, draft, directory, name) : unlinkat(directory, name, 0)) < 0)
+		r = -errno;
+	unlinkat(directory, draft, 0);
+	return r == 0 && fsync(directory) < 0 ? -errno : r;
 }

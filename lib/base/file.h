@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define FILE_READ(directory, name, array) file_read(directory, name, array, sizeof(array))
 
@@ -20,3 +21,8 @@ int file_write(int directory, const char *name, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 /* Readers see the old content or the new. Does not flush: for tmpfs. */
 int file_replace(int directory, const char *name, const char *content);
+
+/* Reads to the end, and adds a NUL. -EFBIG if there is more than LIMIT. */
+int file_read_whole(int fd, size_t limit, char **content, size_t *size);
+/* Makes PATH's folders as needed. The old content or the new survives a power cut. NULL removes it. */
+int file_commit(const char *path, const char *content, mode_t mode);

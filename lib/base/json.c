@@ -38,12 +38,17 @@ static int read_value(const Key *key, json_object *value, void *target, Error *e
 
 static int unknown_key(const char *name, const Key *keys, Error *error)
 {
+	CLEANUP(text_list_clear) TextList known = { 0 };
 	Suggestion suggestion = { .word = name };
 
-	for (const Key *key = keys; key->name; key++)
+	for (const Key *key = keys; key->name; key++) {
 		suggestion_consider(&suggestion, key->name);
-	return error_set(error, ERROR_INVALID, "there is no setting '%s'\n%sSee org.rnbd.Manager1(5).",
-			 SHOWN(name), DID_YOU_MEAN(&suggestion));
+		text_list_add(&known, key->name);
+	}
+
+	AUTO_FREE char *list = text_list_join(&known, ", ");
+	return error_set(error, ERROR_INVALID, "there is no key '%s'\n%sThe keys here are: %s.", SHOWN(name),
+			 DID_YOU_MEAN(&suggestion), *list ? list : "none");
 }
 
 int json_read_keys(json_object *object, const Key *keys, void *target, Error *error)
@@ -58,7 +63,7 @@ int json_read_keys(json_object *object, const Key *keys, void *target, Error *er
 			key++;
 		if (!key->name)
 			return unknown_key(name, keys, error);
-		if (value && read_value(key, value, target, error) < 0)
+		if (value && key->read && read_value(key, value, target, error) < 0)
 			return -1;
 	}
 	return 0;

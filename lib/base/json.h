@@ -10,6 +10,7 @@
 DEFINE_CLEANUP(json_object *, json_object_put)
 #define AUTO_JSON CLEANUP(json_object_put_pointer)
 
+#define JSON_PRETTY (JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
 #define JSON_COMPACT (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
 
 typedef enum KeyShape {
@@ -23,7 +24,7 @@ typedef enum KeyShape {
 typedef struct Key {
 	const char *name;
 	KeyShape shape;
-	int (*read)(const char *text, void *target, Error *error);
+	int (*read)(const char *text, void *target, Error *error); /* NULL leaves the value to the caller. */
 } Key;
 
 /* A null value counts as left out. A key that is not in the table is an error. */

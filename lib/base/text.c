@@ -213,9 +213,16 @@ bool text_list_equal(const TextList *a, const TextList *b)
 	if (a->count != b->count)
 		return false;
 	for (size_t i = 0; i < a->count; i++)
-		if (!text_equal(a->items[i], b->items[i]))
+		if (!text_list_contains(b, a->items[i]))
 			return false;
 	return true;
+}
+
+void text_list_copy(TextList *list, const TextList *from)
+{
+	text_list_clear(list);
+	for (size_t i = 0; i < from->count; i++)
+		text_list_add(list, from->items[i]);
 }
 
 char *text_list_join(const TextList *list, const char *separator)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -45,9 +46,15 @@ int text_check_word(const char *what, const char *text, size_t max_length, Error
 void text_list_add(TextList *list, const char *text);
 void text_list_remove(TextList *list, const char *text);
 bool text_list_contains(const TextList *list, const char *text);
-bool text_list_equal(const TextList *a, const TextList *b);
+bool text_list_equal(const TextList *a, const TextList *b); /* In any order. */
+void text_list_copy(TextList *list, const TextList *from);
 char *text_list_join(const TextList *list, const char *separator);
 void text_list_clear(TextList *list);
 
 void suggestion_consider(Suggestion *suggestion, const char *candidate);
 const char *suggestion_format(char buffer[static SHOWN_SIZE * 2], const Suggestion *suggestion);
+
+/* Cuts LIST, a text, at its spaces. */
+#define LIST_FOREACH_WORD(word, list)                                                                        \
+	for (char *word##_rest, *(word) = strtok_r(list, " ", &word##_rest); word;                           \
+	     (word) = strtok_r(NULL, " ", &word##_rest))

@@ -66,7 +66,3 @@ bool offer_parse(const char *word, Offer *offer);
 /* One entry of the answer to TOPIC_HELLO. */
 char *endpoint_format(const Endpoint *endpoint);
 void endpoints_parse(const Message *message, EndpointList *endpoints);
-
-#define LIST_FOREACH_WORD(word, list)                                                                        \
-	for (char *word##_rest, *(word) = strtok_r(list, " ", &word##_rest); word;                           \
-	     (word) = strtok_r(NULL, " ", &word##_rest))

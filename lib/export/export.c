@@ -6,16 +6,25 @@
 /* Each session name that a client has used leaves a link. */
 #define GRANT_SESSIONS_MAX 1024
 
+void export_redefine(Export *export, const ExportSpec *spec, const char *identity)
+{
+	ExportSpec old = export->spec;
+
+	export->spec = *spec;
+	export->spec.name = TAKE(old.name, NULL) ?: text_duplicate(spec->name);
+	export->spec.source = text_duplicate(spec->source);
+	export->spec.identity = text_duplicate(identity);
+	export->spec.clients = (TextList){ 0 };
+	export->source = (Source){ 0 };
+	export_spec_clear(&old);
+}
+
 Export *export_new(Host *host, const ExportSpec *spec, const char *identity)
 {
 	Export *export = NEW(Export);
 
 	object_init(&export->object, OBJECT_EXPORT, host);
-	export->spec = *spec;
-	export->spec.name = text_duplicate(spec->name);
-	export->spec.source = text_duplicate(spec->source);
-	export->spec.clients = (TextList){ 0 };
-	export->identity = text_duplicate(identity);
+	export_redefine(export, spec, identity);
 	TAILQ_INIT(&export->grants);
 	index_put(&host->exports, export->spec.name, export);
 	return export;
@@ -30,7 +39,7 @@ void export_free(Export *export)
 	index_remove(&export->object.host->exports, export->spec.name, export);
 	object_clear(&export->object);
 	export_spec_clear(&export->spec);
-	free(export->identity);
+
 	free(export);
 }
 
@@ -39,7 +48,7 @@ Export *host_find_export(const Host *host, const char *name, Error *error)
 	Export *export = index_get(&host->exports, name);
 	Suggestion suggestion = { .word = name };
 
-	if (export)
+	if (export && !TAILQ_EMPTY(&export->grants))
 		return export;
 	INDEX_FOREACH(Export, other, &host->exports)
 		suggestion_consider(&suggestion, other->spec.name);
@@ -89,21 +98,25 @@ Grant *export_find_grant(const Export *export, const char *client)
 	return namespace ? index_get(&namespace->grants, export->spec.name) : NULL;
 }
 
+char *export_difference(const Export *export, const ExportSpec *spec, const char *identity)
+{
+	if (identity && !text_equal(export->spec.identity, identity))
+		return text_equal(export->spec.source, spec->source)
+			       ? text_format("the disk or file that %s was then", spec->source)
+			       : text_format("%s, not %s", export->spec.source, spec->source);
+	if (export->spec.access != spec->access)
+		return text_format("access %s, not %s", access_names[export->spec.access],
+				   access_names[spec->access]);
+	if (export->spec.bare != spec->bare)
+		return text_format("the choice of clients %s rnbdd", export->spec.bare ? "without" : "with");
+	return NULL;
+}
+
 static int check_same(const Export *export, const ExportSpec *spec, const char *identity, Error *error)
 {
-	AUTO_FREE char *difference = NULL;
+	AUTO_FREE char *difference = export_difference(export, spec, identity);
 	size_t client_count = export->spec.clients.count;
 
-	if (!text_equal(export->identity, identity))
-		difference = text_equal(export->spec.source, spec->source)
-				     ? text_format("the disk or file that %s was then", spec->source)
-				     : text_format("%s, not %s", export->spec.source, spec->source);
-	else if (export->spec.access != spec->access)
-		difference = text_format("access %s, not %s", access_names[export->spec.access],
-					 access_names[spec->access]);
-	else if (export->spec.bare != spec->bare)
-		difference =
-			text_format("the choice of clients %s rnbdd", export->spec.bare ? "without" : "with");
 	if (difference)
 		return error_set(error, ERROR_CONFLICT,
 				 "the name is taken by an export of %s\nChoose another with --name, or "
@@ -126,10 +139,16 @@ int host_check_export(const Host *host, const ExportSpec *spec, const char *iden
 	if (namesake && namesake->spec.clients.count > 0)
 		return check_same(namesake, spec, identity, error);
 
-	/* Turns at writing are taken within one export only. */
+	return identity ? host_check_writers(host, spec, identity, error) : 0;
+}
+
+/* Turns at writing are taken within one export only. */
+int host_check_writers(const Host *host, const ExportSpec *spec, const char *identity, Error *error)
+{
 	INDEX_FOREACH(Export, other, &host->exports)
-		if (spec->access != ACCESS_RO && other->spec.access != ACCESS_RO && other != namesake &&
-		    text_equal(other->identity, identity))
+		if (text_equal(other->spec.identity, identity) && spec->access != ACCESS_RO &&
+		    other->spec.access != ACCESS_RO && !TAILQ_EMPTY(&other->grants) &&
+		    !text_equal(other->spec.name, spec->name))
 			return error_set(error, ERROR_IN_USE,
 					 "%s is already exported for writing, as %s\nAdd clients to that "
 					 "with --name %s, or use --access ro.",

@@ -56,9 +56,9 @@ typedef struct Grant {
 
 struct Export {
 	Object object;
-	ExportSpec spec; /* Its clients are those of the grants that stay. */
-	char *identity;
-	TAILQ_HEAD(, Grant) grants;
+	ExportSpec spec;            /* Its clients are those of the grants that stay. */
+	TAILQ_HEAD(, Grant) grants; /* With none, it stays only to tell a new daemon that it was removed. */
+	bool unbound;               /* Its source has yet to be recognized in this boot. */
 
 	Source source;       /* As last seen. */
 	uint64_t generation; /* The host's, when its size last changed. */
@@ -70,6 +70,7 @@ struct Export {
 
 /* Copies all of SPEC but its clients. */
 Export *export_new(Host *host, const ExportSpec *spec, const char *identity);
+void export_redefine(Export *export, const ExportSpec *spec, const char *identity); /* It has no grants. */
 void export_free(Export *export);
 Export *host_find_export(const Host *host, const char *name, Error *error);
 
@@ -80,8 +81,11 @@ bool export_is_ready(const Export *export);
 const Error *export_failure(const Export *export); /* Of one of its gates; NULL if none has failed. */
 Grant *export_find_grant(const Export *export, const char *client); /* One that stays. */
 
-/* Whether SPEC, with a source of that identity, may join or become an export of this host. */
+/* Such as "access ro, not rw"; NULL if they differ in their clients at most. */
+char *export_difference(const Export *export, const ExportSpec *spec, const char *identity);
+/* Whether SPEC, with a source of that identity if not NULL, may join or become an export of this host. */
 int host_check_export(const Host *host, const ExportSpec *spec, const char *identity, Error *error);
+int host_check_writers(const Host *host, const ExportSpec *spec, const char *identity, Error *error);
 
 /* With GATE_NUMBER 0 it gets a new one. */
 Grant *grant_new(Export *export, const char *client, unsigned gate_number);

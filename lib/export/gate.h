@@ -8,10 +8,13 @@
 #define GATE_NUMBER_FIRST 900000
 #define GATE_NUMBER_COUNT 100000
 
-#define IDENTITY_SIZE 640
-
 /* The driver's folder for a session is NAMESPACES_DIRECTORY/SESSION, and has links to gates. */
 #define NAMESPACES_DIRECTORY "/run/rnbd/namespaces"
+
+/* An identity that starts so holds for one boot: the disk has nothing lasting to be known by. */
+#define IDENTITY_OF_BOOT "boot:"
+/* One that contains this is of a disk that is empty after each boot. */
+#define IDENTITY_OF_MEMORY ":memory/"
 
 typedef struct Source {
 	char kernel_name[DISK_NAME_SIZE]; /* Empty for a file. */
@@ -26,6 +29,7 @@ typedef struct GateOrder {
 	bool read_only; /* The export is. */
 	bool writable;  /* This gate is to be. */
 	bool claimed;   /* Another gate of the export has the source already. */
+	bool flush;     /* Before it is closed. A fence waits for no disk's cache. */
 } GateOrder;
 
 typedef struct GateReport {

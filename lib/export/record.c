@@ -18,7 +18,8 @@ void export_write_record(const Export *export, json_object *record)
 		json_object_array_add(grants, entry);
 	}
 	json_add(record, "spec", export_spec_to_json(&export->spec));
-	json_add(record, "identity", json_text(export->identity));
+	json_add(record, "identity", json_text(export->spec.identity));
+	json_add(record, "unbound", json_object_new_boolean(export->unbound));
 	json_add(record, "grants", grants);
 }
 
@@ -49,6 +50,7 @@ Object *export_restore(Host *host, json_object *record, Error *error)
 		return NULL;
 
 	Export *export = export_new(host, &spec, json_get_text(record, "identity"));
+	export->unbound = json_get_flag(record, "unbound");
 	for (size_t i = 0; i < json_list_length(grants); i++)
 		restore_grant(export, json_object_array_get_idx(grants, i));
 	return &export->object;

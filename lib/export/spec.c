@@ -81,6 +81,22 @@ static int read_access(const char *text, void *target, Error *error)
 	return ((ExportSpec *)target)->access = parse_choice("access mode", text, access_names, error);
 }
 
+static int read_identity(const char *text, void *target, Error *error)
+{
+	if (strlen(text) >= IDENTITY_SIZE || !strchr(text, ':'))
+		return error_set(error, ERROR_INVALID,
+				 "'%s' is not an identity\nCopy it from 'rnbd-tool export list -o "
+				 "name,identity', or leave it out.",
+				 SHOWN(text));
+	((ExportSpec *)target)->identity = text_duplicate(text);
+	return 0;
+}
+
+static int read_transport(const char *text, void *target, Error *error)
+{
+	return parse_choice("transport", text, transport_names, error);
+}
+
 static int read_bare(const char *text, void *target, Error *error)
 {
 	((ExportSpec *)target)->bare = text_equal(text, "true");
@@ -88,9 +104,10 @@ static int read_bare(const char *text, void *target, Error *error)
 }
 
 static const Key keys[] = {
-	{ "name", KEY_TEXT, read_name },       { "source", KEY_TEXT, read_source },
-	{ "clients", KEY_LIST, read_clients }, { "access", KEY_TEXT, read_access },
-	{ "bare", KEY_FLAG, read_bare },       { 0 },
+	{ "name", KEY_TEXT, read_name },           { "source", KEY_TEXT, read_source },
+	{ "clients", KEY_LIST, read_clients },     { "access", KEY_TEXT, read_access },
+	{ "bare", KEY_FLAG, read_bare },           { "identity", KEY_TEXT, read_identity },
+	{ "transport", KEY_TEXT, read_transport }, { 0 },
 };
 
 int export_spec_check_clients(const ExportSpec *spec, size_t client_count, Error *error)
@@ -140,6 +157,7 @@ void export_spec_clear(ExportSpec *spec)
 {
 	free(spec->name);
 	free(spec->source);
+	free(spec->identity);
 	text_list_clear(&spec->clients);
 	*spec = (ExportSpec){ 0 };
 }

@@ -40,13 +40,15 @@ static char *kernel_device(const Export *export)
 GET(name, json_text(export->spec.name))
 GET(source, json_text(export->spec.source))
 GET(kernel_device, field_take_text(kernel_device(export)))
-GET(identity, json_text(export->identity))
+GET(identity, json_text(export->spec.identity))
 GET(transport, json_text(transport_names[export->spec.transport]))
 GET(access, json_text(access_names[export->spec.access]))
 GET(size, field_number_or_null(export_is_ready(export) ? (int64_t) export->source.size : -1))
 GET(state, json_text(export_is_ready(export) ? "ready" : "waiting"))
 GET(reason, field_take_text(reason(export)))
 GET(bare, json_object_new_boolean(export->spec.bare))
+GET(persistent, json_object_new_boolean(export->object.keeping.origin != NULL))
+GET(file, json_text(export->object.keeping.origin))
 GET(clients, json_text_list(&export->spec.clients))
 GET(users, users(export))
 
@@ -61,6 +63,8 @@ static const Field fields[] = {
 	{ "state", FIELD_STATE, get_state, "ready or waiting" },
 	{ "reason", FIELD_TEXT, get_reason, "why it is not ready" },
 	{ "bare", FIELD_FLAG, get_bare, "whether it is for clients without rnbdd" },
+	{ "persistent", FIELD_FLAG, get_persistent, "whether it returns at boot" },
+	{ "file", FIELD_TEXT, get_file, "the file that defines it" },
 	{ "clients", FIELD_LIST, get_clients, "who may map it" },
 	{ "users", FIELD_RECORDS, get_users, "who has it open, and how", .counter = true },
 	{ 0 },

@@ -23,7 +23,8 @@ GET(state, json_text(state_names[mapping_state(mapping)]))
 GET(reason, field_take_text(mapping_reason(mapping)))
 GET(paths_up, json_object_new_int64(count_paths(mapping).up))
 GET(paths_total, json_object_new_int64(count_paths(mapping).total))
-GET(persistent, json_object_new_boolean(mapping->persistent))
+GET(persistent, json_object_new_boolean(mapping->object.keeping.origin != NULL))
+GET(file, json_text(mapping->object.keeping.origin))
 GET(managed, json_object_new_boolean(mapping->managed))
 GET(mountpoints, json_text_list(&mapping->mountpoints))
 
@@ -44,6 +45,7 @@ static const Field fields[] = {
 	{ "paths_up", FIELD_NUMBER, get_paths_up, "connected paths" },
 	{ "paths_total", FIELD_NUMBER, get_paths_total, "all paths" },
 	{ "persistent", FIELD_FLAG, get_persistent, "whether it returns at boot" },
+	{ "file", FIELD_TEXT, get_file, "the file that defines it" },
 	{ "managed", FIELD_FLAG, get_managed, "false if it was mapped by other means" },
 	{ "mountpoints", FIELD_LIST, get_mountpoints, "where it or its partitions are mounted",
 	  .heading = "mountpoint" },

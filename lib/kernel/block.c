@@ -89,3 +89,17 @@ char *block_node(const char *name)
 		*mark = '/';
 	return node;
 }
+
+int block_flush_number(dev_t device)
+{
+	AUTO_CLOSE int directory = block_open_number(device);
+	char name[DISK_NAME_SIZE];
+	int r = directory < 0 ? directory : block_device_name(directory, name);
+
+	if (r < 0)
+		return r;
+
+	AUTO_FREE char *node = block_node(name);
+	AUTO_CLOSE int fd = open(node, O_RDONLY | O_CLOEXEC);
+	return fd < 0 || fsync(fd) < 0 ? -errno : 0;
+}

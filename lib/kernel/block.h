@@ -20,3 +20,5 @@ int block_read_uncached(const Disk *disk, uint64_t offset);
 int block_open_number(dev_t device);
 int block_device_name(int directory, char name[static DISK_NAME_SIZE]);
 char *block_node(const char *name);
+
+int block_flush_number(dev_t device);

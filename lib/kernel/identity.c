@@ -16,7 +16,6 @@
 #include "export/gate.h"
 #include "kernel/block.h"
 
-#define UNTIL_REBOOT "boot:"
 #define PARTITION "/part:"
 
 DEFINE_CLEANUP(blkid_probe, blkid_free_probe)
@@ -75,6 +74,25 @@ static char *identity_of_loop(int directory)
 	return file ? text_format("loop:%s:%s", file, offset) : NULL;
 }
 
+/* Where a disk with no serial number is found again after a reboot; empty if another could be there. */
+static char *place_of_disk(int directory)
+{
+	AUTO_FREE char *link = text_format("/proc/self/fd/%d", directory);
+	char path[PATH_MAX] = "";
+
+	if (readlink(link, path, sizeof(path) - 1) < 0)
+		return text_duplicate("");
+
+	const char *name = basename(path), *slot = text_after(path, "/sys/devices/");
+	if (text_after(name, "ram") || text_after(name, "zram") || text_after(name, "nullb"))
+		return text_format("%s%s", &IDENTITY_OF_MEMORY[1], name);
+
+	const char *end = text_after(name, "vd")    ? strstr(path, "/virtio")
+			  : text_after(name, "xvd") ? strstr(path, "/block")
+						    : NULL;
+	return text_format("%.*s", slot && end ? (int)(end - slot) : 0, slot ?: "");
+}
+
 static char *identity_of_disk(int directory)
 {
 	char value[128], sequence[32];
@@ -90,7 +108,10 @@ static char *identity_of_disk(int directory)
 	/* The kernel never gives a sequence number twice in one boot. */
 	FILE_READ(AT_FDCWD, "/proc/sys/kernel/random/boot_id", value);
 	FILE_READ(directory, "diskseq", sequence);
-	return identity_of_loop(directory) ?: text_format(UNTIL_REBOOT "%s:%s", value, sequence);
+
+	AUTO_FREE char *place = place_of_disk(directory);
+	return identity_of_loop(directory)
+		       ?: text_format(IDENTITY_OF_BOOT "%s:%s:%s", value, sequence, place);
 }
 
 static char *partition_uuid(int directory)
@@ -121,7 +142,7 @@ char *identity_of_device(int directory)
 	AUTO_CLOSE int parent = directory_open(directory, "..");
 	AUTO_FREE char *disk = identity_of_disk(parent), *uuid = partition_uuid(directory);
 	return text_format("%s" PARTITION "%" PRIu64 ":%s",
-			   uuid && text_after(disk, UNTIL_REBOOT) ? "" : disk, start, uuid ?: "");
+			   uuid && text_after(disk, IDENTITY_OF_BOOT) ? "" : disk, start, uuid ?: "");
 }
 
 bool identity_was_replaced(int directory, const char *identity)
@@ -133,6 +154,27 @@ bool identity_was_replaced(int directory, const char *identity)
 	/* A disk that is offline tells less of itself, and a volume may be renamed. Neither is another. */
 	return strncmp(now, identity, strcspn(now, ":") + 1) == 0 && !text_after(now, "dm-name:") &&
 	       !(rest && (!*rest || text_after(rest, PARTITION)));
+}
+
+static bool are_of_two_boots(const char *a, const char *b)
+{
+	a = text_after(a, IDENTITY_OF_BOOT);
+	b = text_after(b, IDENTITY_OF_BOOT);
+	return a && b && strncmp(a, b, strcspn(a, ":")) != 0;
+}
+
+static const char *place_in(const char *identity)
+{
+	for (int field = 0; field < 3; field++)
+		identity = text_after(strchrnul(identity, ':'), ":") ?: "";
+	return identity;
+}
+
+bool identity_matches(const char *found, const char *wanted)
+{
+	if (!found || !are_of_two_boots(found, wanted))
+		return text_equal(found, wanted);
+	return *place_in(wanted) && *place_in(wanted) != '/' && text_equal(place_in(found), place_in(wanted));
 }
 
 void found_clear(Found *found)
@@ -205,7 +247,7 @@ static void search_devices(const char *identity, TextList *nodes)
 						    ? identity_of_device(directory)
 						    : NULL;
 		AUTO_FREE char *node = block_node(name);
-		if (text_equal(candidate, identity))
+		if (identity_matches(candidate, identity))
 			text_list_add(nodes, node);
 	}
 }
@@ -215,8 +257,11 @@ int identity_find(const char *path, const char *identity, Found *found, Error *e
 	CLEANUP(text_list_clear) TextList nodes = { 0 };
 	int r = find_at(path, found, error);
 
-	if (!*identity || (r == 0 && text_equal(found->identity, identity)))
+	if (!*identity || (r == 0 && identity_matches(found->identity, identity)))
 		return r;
+	/* Unlike the kernel's name, a link such as /dev/zvol/pool/db means the same at each boot. */
+	if (r == 0 && are_of_two_boots(found->identity, identity) && readlink(path, (char[1]){ 0 }, 1) > 0)
+		return 0;
 
 	found_clear(found);
 	if (!text_after(identity, "file:"))
@@ -227,11 +272,12 @@ int identity_find(const char *path, const char *identity, Found *found, Error *e
 			"%s and %s both claim to be its disk\nExport their multipath device, or remove one.",
 			nodes.items[0], nodes.items[1]);
 	if (nodes.count == 1 && find_at(nodes.items[0], found, error) == 0 &&
-	    text_equal(found->identity, identity))
+	    identity_matches(found->identity, identity))
 		return 0;
 
 	return error_set(
 		error, ERROR_NOT_FOUND, "%s %s%s\nPut it back, or remove the export and add it again.", path,
 		r == 0 ? "is not the one that was exported" : "is missing",
-		text_after(identity, UNTIL_REBOOT) ? ", and that had no serial number to know it by" : "");
+		text_after(identity, IDENTITY_OF_BOOT) ? ", and that had no serial number to know it by"
+						       : "");
 }

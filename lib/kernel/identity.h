@@ -23,3 +23,5 @@ char *identity_of_device(int directory);
 
 /* Whether the device that had IDENTITY now says that it is another. Reads nothing but sysfs. */
 bool identity_was_replaced(int directory, const char *identity);
+
+bool identity_matches(const char *found, const char *wanted); /* Also across a reboot. */

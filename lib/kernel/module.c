@@ -1,8 +1,10 @@
 #include "kernel/module.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libkmod.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
@@ -51,4 +53,11 @@ int module_load_with(const char *name, const char *parameters, const char *optio
 int module_load(const char *name, const char *option, Error *error)
 {
 	return module_load_with(name, NULL, option, error);
+}
+
+int module_unload(const char *name, Error *error)
+{
+	if (syscall(SYS_delete_module, name, O_NONBLOCK) < 0 && errno != ENOENT)
+		return error_set(error, ERROR_FAILED, "cannot unload %s: %m", name);
+	return 0;
 }

@@ -5,3 +5,5 @@
 /* Does nothing if the module is there. OPTION is the kernel's build option that provides it. */
 int module_load(const char *name, const char *option, Error *error);
 int module_load_with(const char *name, const char *parameters, const char *option, Error *error);
+
+int module_unload(const char *name, Error *error);

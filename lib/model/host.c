@@ -112,6 +112,8 @@ void object_clear(Object *object)
 		TAILQ_REMOVE(&object->host->changed, object, changed_link);
 	if (object->lane)
 		TAILQ_REMOVE(&object->lane->waiting, object, queued_link);
+	free(object->keeping.origin);
+	free(object->keeping.failure);
 	TAILQ_REMOVE(&object->host->all, object, all_link);
 }
 
@@ -127,4 +129,23 @@ void object_amend(Object *object)
 {
 	object->unsaved = true;
 	object_touch(object);
+}
+
+const char *object_name(const Object *object)
+{
+	return object->kind == OBJECT_MAPPING ? ((const Mapping *)object)->spec.name
+					      : ((const Export *)object)->spec.name;
+}
+
+bool lane_enter(Lane *lane, Object *object)
+{
+	if (lane->running < LANE_STEPS_MAX) {
+		lane->running++;
+		return true;
+	}
+	if (!object->lane) {
+		object->lane = lane;
+		TAILQ_INSERT_TAIL(&lane->waiting, object, queued_link);
+	}
+	return false;
 }

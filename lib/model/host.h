@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/index.h"
+#include "model/keeping.h"
 #include "model/spec.h"
 
 typedef struct Host Host;
@@ -25,7 +26,7 @@ typedef enum ObjectKind {
 } ObjectKind;
 
 /* The first member of everything that is reconciled and published. */
-typedef struct Object {
+struct Object {
 	ObjectKind kind;
 	uint64_t id;
 	Host *host;
@@ -34,12 +35,15 @@ typedef struct Object {
 	bool recorded;     /* It has a record. */
 	struct Item *item; /* The part of a job that is changing it. */
 	struct Publication *publication;
+	Keeping keeping;
 	bool changed;
 	struct Lane *lane; /* Where it waits for others' steps to end. */
 	TAILQ_ENTRY(Object) queued_link;
 	TAILQ_ENTRY(Object) changed_link;
 	TAILQ_ENTRY(Object) all_link;
-} Object;
+};
+
+#define LANE_STEPS_MAX 32
 
 /* Steps of one sort, of which only so many run at once. A stuck one holds up no other sort. */
 typedef struct Lane {
@@ -50,6 +54,7 @@ typedef struct Lane {
 enum {
 	LANE_GATES,
 	LANE_NAMES,
+	LANE_SAVES,
 	LANE_COUNT,
 };
 
@@ -69,6 +74,8 @@ struct Host {
 	uint64_t generation;          /* Rises with each change that clients should hear of. */
 	uint64_t sweeping_generation; /* Of the last that may concern any export. */
 	Usec fenced_at;
+
+	bool leaving; /* The host shuts down, so nothing is served any more. */
 };
 
 void host_init(Host *host);
@@ -86,3 +93,8 @@ void object_init(Object *object, ObjectKind kind, Host *host);
 void object_clear(Object *object);
 void object_touch(Object *object); /* Something about it changed. */
 void object_amend(Object *object); /* What is wanted of it changed. */
+
+const char *object_name(const Object *object); /* Of a mapping or an export. */
+
+/* If the lane is full, the object is looked at again when it is not. */
+bool lane_enter(Lane *lane, Object *object);

@@ -26,7 +26,7 @@ Mapping *mapping_new_unmanaged(Session *session, const char *disk_name, const ch
 		.remote = text_duplicate(remote),
 		.transport = session->transport,
 		.access = access,
-		.policy = POLICY_UNSET,
+		.settings = SESSION_SETTINGS_UNSET,
 		.poll_queues = session->poll_queues,
 	};
 	Mapping *mapping = mapping_new(session->object.host, &spec);
@@ -36,18 +36,29 @@ Mapping *mapping_new_unmanaged(Session *session, const char *disk_name, const ch
 	return mapping;
 }
 
-void mapping_free(Mapping *mapping)
+void mapping_leave(Mapping *mapping)
 {
 	Session *session = mapping->session;
 
 	mapping_enqueue(mapping, NULL);
-	mapping_release_name(mapping);
-	if (session) {
-		mapping_set_disk(mapping, NULL);
-		index_remove(&session->mappings, mapping->spec.remote, mapping);
-		session->members--;
-		object_touch(&session->object);
-	}
+	if (!session)
+		return;
+	mapping_set_disk(mapping, NULL);
+	index_remove(&session->mappings, mapping->spec.remote, mapping);
+	session->members--;
+	object_touch(&session->object);
+
+	mapping->session = NULL;
+	mapping->sequence = mapping->export_size = 0;
+	mapping->adopted = mapping->force = mapping->withdrawn_by_server = mapping->inherited = false;
+	mapping->link = (Link){ 0 };
+	object_amend(&mapping->object);
+}
+
+void mapping_free(Mapping *mapping)
+{
+	mapping_leave(mapping);
+	index_remove(&mapping->object.host->mappings, mapping->spec.name, mapping);
 	object_clear(&mapping->object);
 	text_list_clear(&mapping->mountpoints);
 	spec_clear(&mapping->spec);
@@ -93,6 +104,10 @@ void mapping_set_disk(Mapping *mapping, const Disk *disk)
 		session->disks++;
 		session->open_disks += disk->open;
 		mapping->object.unsaved |= mapping->sequence != disk->sequence;
+		if (!mapping->sequence) {
+			error_clear(&mapping->failure);
+			mapping->backoff = (Backoff){ 0 };
+		}
 		mapping->sequence = disk->sequence;
 	}
 	object_touch(&mapping->object);
@@ -107,9 +122,26 @@ void mapping_set_goal(Mapping *mapping, MappingGoal goal)
 
 void mapping_release_name(Mapping *mapping)
 {
+	if (mapping->object.keeping.origin)
+		return;
 	index_remove(&mapping->object.host->mappings, mapping->spec.name, mapping);
 	mapping->named = false;
 	object_amend(&mapping->object);
+}
+
+void mapping_retry(Mapping *mapping, MappingSpec *spec)
+{
+	if (spec) {
+		/* The index has the name by its address. */
+		free(spec->name);
+		spec->name = TAKE(mapping->spec.name, NULL);
+		spec_clear(&mapping->spec);
+		mapping->spec = TAKE(*spec, (MappingSpec){ 0 });
+	}
+	mapping_enqueue(mapping, NULL);
+	mapping->backoff.until = 0;
+	error_clear(&mapping->failure);
+	mapping_set_goal(mapping, MAPPING_ATTACHED);
 }
 
 void mapping_disown(Mapping *mapping)
@@ -132,7 +164,14 @@ void mapping_withdraw(Mapping *mapping)
 void mapping_fail(Mapping *mapping, const Error *error)
 {
 	mapping->failure = *error;
-	mapping_withdraw(mapping);
+	if (!mapping->object.keeping.origin || mapping->goal == MAPPING_DETACHED || mapping->sequence) {
+		mapping_withdraw(mapping);
+		return;
+	}
+	mapping_leave(mapping);
+	backoff_extend(&mapping->backoff, 250 * MSEC, error->code == ERROR_UNREACHABLE ? SEC : 4 * SEC,
+		       clock_now());
+	object_touch(&mapping->object);
 }
 
 bool link_is_settled(const Link *link)
@@ -144,6 +183,11 @@ bool mapping_is_gone(const Mapping *mapping)
 {
 	return mapping->goal == MAPPING_DETACHED && !mapping->disk.sequence && !mapping->object.busy &&
 	       !mapping->inherited && link_is_settled(&mapping->link);
+}
+
+bool mapping_is_parked(const Mapping *mapping)
+{
+	return mapping->goal == MAPPING_DETACHED && !mapping->session && mapping->object.keeping.origin;
 }
 
 Access mapping_access(const Mapping *mapping)
@@ -181,6 +225,9 @@ char *mapping_reason(const Mapping *mapping)
 
 	switch (mapping_state(mapping)) {
 	case STATE_CONNECTING:
+		if (mapping->failure.code)
+			return text_format("%.*s", error_cause_length(&mapping->failure),
+					   mapping->failure.text);
 		if (!session)
 			return text_format("looking up %s", mapping->spec.server);
 		if (session->refusal.code)
@@ -188,7 +235,9 @@ char *mapping_reason(const Mapping *mapping)
 					   session->refusal.text);
 		return text_format("waiting for %s", mapping->spec.server);
 	case STATE_UNMAPPED:
-		return text_duplicate("waiting for the server to close it");
+		return text_duplicate(mapping_is_parked(mapping)
+					      ? "it returns at boot, or with 'rnbd-tool apply'"
+					      : "waiting for the server to close it");
 	case STATE_FAILED:
 		if (mapping->withdrawn_by_server)
 			return text_duplicate("the server has withdrawn the export from this host; unmap it");

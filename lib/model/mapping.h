@@ -35,11 +35,11 @@ struct Mapping {
 	/* Wanted. */
 	MappingSpec spec;
 	MappingGoal goal;
-	bool managed;    /* False for a disk that was mapped by other means. */
-	bool persistent; /* It is in the saved configuration. */
-	bool adopted;    /* It was unmanaged until a request matched it. */
-	bool named;      /* False once it only waits to be cleaned up; the name is free then. */
-	bool force;      /* Detach it even if it is in use. */
+	bool managed; /* False for a disk that was mapped by other means. */
+
+	bool adopted; /* It was unmanaged until a request matched it. */
+	bool named;   /* False once it only waits to be cleaned up; the name is free then. */
+	bool force;   /* Detach it even if it is in use. */
 	bool remap;
 	bool inherited;    /* Withdrawn under an earlier daemon, whose worker may yet attach it. */
 	uint64_t new_size; /* 0 unless a resize is wanted. */
@@ -53,7 +53,8 @@ struct Mapping {
 	bool withdrawn_by_server;
 	TextList mountpoints;
 	Link link;
-	Error failure; /* Of the last request. */
+	Error failure;   /* Of the last request. */
+	Backoff backoff; /* One that has an origin is tried again for as long as it takes. */
 	MappingState logged_state;
 	Usec waited; /* For its users to let go, during an unmap. */
 
@@ -67,10 +68,13 @@ Mapping *mapping_new_unmanaged(Session *session, const char *disk_name, const ch
 void mapping_free(Mapping *mapping);
 
 void mapping_join(Mapping *mapping, Session *session);
+void mapping_leave(Mapping *mapping);                        /* Its session. It has no disk, and no step. */
 void mapping_enqueue(Mapping *mapping, MappingQueue *queue); /* NULL takes it off its queue. */
 void mapping_set_disk(Mapping *mapping, const Disk *disk);
 void mapping_set_goal(Mapping *mapping, MappingGoal goal);
-void mapping_release_name(Mapping *mapping);
+void mapping_release_name(Mapping *mapping); /* One that has an origin keeps it. */
+/* Has one that has no session tried at once. Takes over SPEC, unless it is NULL. */
+void mapping_retry(Mapping *mapping, MappingSpec *spec);
 
 /* Takes back a request to map: frees the name at once, and leaves the kernel as it was before. */
 void mapping_withdraw(Mapping *mapping);
@@ -81,7 +85,8 @@ void mapping_disown(Mapping *mapping);
 /* udev has caught up: nothing that it does later can take the link away, or bring it back. */
 bool link_is_settled(const Link *link);
 
-bool mapping_is_gone(const Mapping *mapping); /* Nothing is left of it, or will be. */
+bool mapping_is_gone(const Mapping *mapping);   /* Nothing is left of it, or will be. */
+bool mapping_is_parked(const Mapping *mapping); /* It is gone, but for its definition. */
 MappingState mapping_state(const Mapping *mapping);
 Access mapping_access(const Mapping *mapping);
 char *mapping_reason(const Mapping *mapping); /* NULL when it is ready. */

@@ -129,9 +129,11 @@ bool session_observe(Session *session, const SessionReport *report)
 	PATH_FOREACH(path, session) {
 		const PathReport *found = find_report(report, path);
 
-		if (!found &&
-		    (session->server ? path->present && undisturbed : !path->object.busy && !path->added))
+		if (!found && path->goal != PATH_REMOVED &&
+		    (session->server ? path->present && undisturbed : !path->object.busy && !path->added)) {
+			session->automatic = false;
 			path_set_goal(path, PATH_REMOVED);
+		}
 		changed |= path_observe(path, found, report && report->detailed);
 	}
 

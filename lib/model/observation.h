@@ -37,15 +37,6 @@ typedef struct PathReport {
 	PathDetails details;
 } PathReport;
 
-#define MAX_RECONNECTS_UNSET INT_MIN
-
-typedef struct SessionSettings {
-	Policy policy;
-	int max_reconnects;
-} SessionSettings;
-
-#define SESSION_SETTINGS_UNSET ((SessionSettings){ POLICY_UNSET, MAX_RECONNECTS_UNSET })
-
 typedef struct SessionReport {
 	SessionSettings settings;
 	bool detailed; /* Whether the paths' details were read. */

@@ -15,12 +15,14 @@ static json_object *new_record(void)
 
 static json_object *record_from_mapping(const Mapping *mapping)
 {
-	if (!mapping->managed || !mapping->session)
+	/* One that waits is found in its file again. One that was unmapped must stay so. */
+	if (!mapping->managed || !(mapping->session || mapping_is_parked(mapping)))
 		return NULL;
 
 	json_object *record = new_record();
 	json_add(record, "spec", spec_to_json(&mapping->spec));
-	json_add(record, "session", json_object_new_string(mapping->session->name));
+	if (mapping->session)
+		json_add(record, "session", json_object_new_string(mapping->session->name));
 	json_add(record, "sequence", json_object_new_uint64(mapping->sequence));
 	json_add(record, "adopted", json_object_new_boolean(mapping->adopted));
 	/* An unmap that is cut short has either happened or not. Only a withdrawn map needs finishing. */
@@ -53,15 +55,13 @@ static json_object *record_from_session(const Session *session)
 	json_add(record, "has_channel", json_object_new_boolean(session->has_channel));
 	json_add(record, "pass", json_text(session->pass.text));
 	json_add(record, "poll_queues", json_object_new_int(session->poll_queues));
-	if (session->wanted.policy != POLICY_UNSET)
-		json_add(record, "policy", json_text(policy_names[session->wanted.policy]));
-	if (session->wanted.max_reconnects != MAX_RECONNECTS_UNSET)
-		json_add(record, "max_reconnects", json_object_new_int(session->wanted.max_reconnects));
+	json_add(record, "automatic", json_object_new_boolean(session->automatic));
+	settings_to_json(&session->wanted, record);
 	json_add(record, "paths", paths);
 	return record;
 }
 
-json_object *record_from_object(const Object *object)
+static json_object *record_by_kind(const Object *object)
 {
 	if (object->kind == OBJECT_MAPPING)
 		return record_from_mapping((const Mapping *)object);
@@ -76,19 +76,37 @@ json_object *record_from_object(const Object *object)
 	return record;
 }
 
+json_object *record_from_object(const Object *object)
+{
+	const Keeping *keeping = &object->keeping;
+	json_object *record = record_by_kind(object);
+
+	if (record && keeping->origin) {
+		json_add(record, "origin", json_object_new_string(keeping->origin));
+		json_add(record, "unwritten",
+			 json_object_new_int64(keeping->due | keeping->running | keeping->failed));
+		json_add(record, "forgetting", json_object_new_boolean(keeping->forgetting));
+	}
+	return record;
+}
+
 static Object *restore_mapping(Host *host, json_object *record, Error *error)
 {
 	CLEANUP(spec_clear) MappingSpec spec = { 0 };
-	Session *session =
-		host_find_session(host, ROLE_CLIENT, json_get_text(record, "session") ?: "", error);
+	const char *session_name = json_get_text(record, "session");
+	Session *session = session_name ? host_find_session(host, ROLE_CLIENT, session_name, error) : NULL;
 
-	if (!session || spec_from_json(json_object_object_get(record, "spec"), &spec, error) < 0)
+	if ((session_name && !session) ||
+	    spec_from_json(json_object_object_get(record, "spec"), &spec, error) < 0)
 		return NULL;
 
 	Mapping *namesake = index_get(&host->mappings, spec.name);
 	Mapping *mapping = mapping_new(host, &spec);
 
-	mapping_join(mapping, session);
+	if (session)
+		mapping_join(mapping, session);
+	else
+		mapping->goal = MAPPING_DETACHED;
 	mapping->sequence = json_get_number(record, "sequence");
 	mapping->adopted = json_get_flag(record, "adopted");
 	mapping->link.announced = mapping->sequence != 0;
@@ -137,6 +155,7 @@ static Object *restore_session(Host *host, json_object *record, Error *error)
 	session->server = text_duplicate(server);
 	session->port = (int)json_get_number(record, "port");
 	session->has_channel = json_get_flag(record, "has_channel");
+	session->automatic = json_get_flag(record, "automatic");
 	secret_parse(json_get_text(record, "pass"), &session->pass);
 	session->poll_queues = (int)json_get_number(record, "poll_queues");
 	session->wanted.policy =
@@ -159,5 +178,12 @@ Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *
 		[OBJECT_EXPORT] = export_restore,
 		[OBJECT_NAMESPACE] = namespace_restore,
 	};
-	return restore[kind](host, record, error);
+	Object *object = restore[kind](host, record, error);
+
+	if (object) {
+		object_set_origin(object, json_get_text(record, "origin"));
+		object->keeping.forgetting = json_get_flag(record, "forgetting");
+		object_resave(object, json_get_number(record, "unwritten"));
+	}
+	return object;
 }

@@ -55,7 +55,7 @@ Session *session_of_watch(const Object *watch)
 
 void session_fail_pending(Session *session, const Error *error)
 {
-	INDEX_FOREACH(Mapping, mapping, &session->mappings)
+	INDEX_FOREACH_REVERSE(Mapping, mapping, &session->mappings)
 		if (mapping_state(mapping) == STATE_CONNECTING && !mapping->object.busy) {
 			mapping_enqueue(mapping, NULL);
 			mapping_fail(mapping, error);
@@ -69,11 +69,9 @@ bool session_is_open(const Session *session)
 
 bool session_is_configured(const Session *session)
 {
-	const SessionSettings *wanted = &session->wanted;
+	SessionSettings settings = session->settings;
 
-	return (wanted->policy == POLICY_UNSET || wanted->policy == session->settings.policy) &&
-	       (wanted->max_reconnects == MAX_RECONNECTS_UNSET ||
-		wanted->max_reconnects == session->settings.max_reconnects);
+	return !settings_update(&settings, &session->wanted);
 }
 
 const char *session_server(const Session *session, char buffer[static ADDRESS_TEXT_SIZE])
@@ -105,6 +103,19 @@ Path *session_find_path(const Session *session, const AddressPair *pair)
 	return NULL;
 }
 
+bool session_leads_to(const Session *session, const PairList *pairs)
+{
+	for (size_t i = 0; i < pairs->count; i++)
+		if (session_find_path(session, &(AddressPair){ .destination = pairs->items[i].destination }))
+			return true;
+	return false;
+}
+
+void session_explore(Session *session, Usec when)
+{
+	session->exploring = (Backoff){ .until = when };
+}
+
 PathCount session_count_paths(const Session *session)
 {
 	PathCount count = { 0 };
@@ -125,6 +136,13 @@ PairList session_pairs(const Session *session)
 		if (path_is_listed(path))
 			pair_list_add(&pairs, &path->pair);
 	return pairs;
+}
+
+void session_list_paths(const Session *session, TextList *texts)
+{
+	PATH_FOREACH(path, session)
+		if (path->goal != PATH_REMOVED)
+			text_list_add(texts, PAIR_TEXT(&path->pair));
 }
 
 Path *path_new(Session *session, const AddressPair *pair)

@@ -49,6 +49,8 @@ struct Session {
 	int port;     /* 0 if unknown. */
 	int poll_queues;
 	SessionSettings wanted;
+	bool automatic; /* It is to have every path that reaches its server. */
+	Backoff exploring;
 	bool reset_stats;
 	bool check;      /* Find out whether the server still knows the session. */
 	bool restarting; /* No path may return before all were down together. */
@@ -68,6 +70,7 @@ struct Session {
 	/* If the server runs rnbdd. */
 	bool has_channel;
 	Secret pass;
+	Secret server_name;
 	uint64_t generation; /* Of the server's last news. */
 	Usec news_due;
 	Object watch; /* Asks for news, without holding up the session's own steps. */
@@ -104,8 +107,12 @@ const char *session_server(const Session *session, char buffer[static ADDRESS_TE
 int session_check_add_path(const Session *session, Error *error);
 
 Path *session_find_path(const Session *session, const AddressPair *pair);
+bool session_leads_to(const Session *session, const PairList *pairs); /* To any of their destinations. */
+/* Has its server looked up again, a few times, for links that have come and for a new pass. */
+void session_explore(Session *session, Usec when);
 PathCount session_count_paths(const Session *session);
 PairList session_pairs(const Session *session);
+void session_list_paths(const Session *session, TextList *texts); /* Those that are to stay. */
 
 Path *path_new(Session *session, const AddressPair *pair);
 void path_free(Path *path);

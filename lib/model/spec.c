@@ -6,6 +6,7 @@
 #include "base/parse.h"
 
 #define POLL_QUEUES_MAX 4096
+#define MAX_RECONNECTS_MAX 9999
 
 const char *const transport_names[] = { "rnbd", NULL };
 const char *const access_names[] = { "rw", "ro", "migration", NULL };
@@ -120,8 +121,22 @@ static int read_policy(const char *text, void *target, Error *error)
 {
 	MappingSpec *spec = target;
 
-	spec->policy = parse_choice("policy", text, policy_names, error);
-	return spec->policy;
+	return spec->settings.policy = parse_choice("policy", text, policy_names, error);
+}
+
+int max_reconnects_parse(const char *text, int *count, Error *error)
+{
+	return parse_integer("number of reconnects", text, -1, MAX_RECONNECTS_MAX, count, error);
+}
+
+static int read_max_reconnects(const char *text, void *target, Error *error)
+{
+	return max_reconnects_parse(text, &((MappingSpec *)target)->settings.max_reconnects, error);
+}
+
+static int read_transport(const char *text, void *target, Error *error)
+{
+	return parse_choice("transport", text, transport_names, error);
 }
 
 static int read_port(const char *text, void *target, Error *error)
@@ -146,6 +161,8 @@ static const Key keys[] = {
 	{ "paths", KEY_LIST, read_path },
 	{ "access", KEY_TEXT, read_access },
 	{ "policy", KEY_TEXT, read_policy },
+	{ "max_reconnects", KEY_NUMBER, read_max_reconnects },
+	{ "transport", KEY_TEXT, read_transport },
 	{ "port", KEY_NUMBER, read_port },
 	{ "poll_queues", KEY_NUMBER, read_poll_queues },
 	{ 0 },
@@ -153,13 +170,32 @@ static const Key keys[] = {
 
 int spec_from_json(json_object *json, MappingSpec *spec, Error *error)
 {
-	*spec = (MappingSpec){ .access = ACCESS_DEFAULT, .policy = POLICY_UNSET };
+	*spec = (MappingSpec){ .access = ACCESS_DEFAULT, .settings = SESSION_SETTINGS_UNSET };
 
 	if (json_read_keys(json, keys, spec, error) < 0)
 		return -1;
 	if (!spec->server || !spec->remote)
 		return error_set(error, ERROR_INVALID, "'%s' is missing", spec->server ? "remote" : "server");
 	return spec->name ? 0 : read_name(spec_default_name(spec->remote), spec, error);
+}
+
+bool settings_update(SessionSettings *settings, const SessionSettings *changes)
+{
+	SessionSettings before = *settings;
+
+	if (changes->policy != POLICY_UNSET)
+		settings->policy = changes->policy;
+	if (changes->max_reconnects != MAX_RECONNECTS_UNSET)
+		settings->max_reconnects = changes->max_reconnects;
+	return settings->policy != before.policy || settings->max_reconnects != before.max_reconnects;
+}
+
+void settings_to_json(const SessionSettings *settings, json_object *json)
+{
+	if (settings->policy != POLICY_UNSET)
+		json_add(json, "policy", json_text(policy_names[settings->policy]));
+	if (settings->max_reconnects != MAX_RECONNECTS_UNSET)
+		json_add(json, "max_reconnects", json_object_new_int(settings->max_reconnects));
 }
 
 json_object *spec_to_json(const MappingSpec *spec)
@@ -175,8 +211,7 @@ json_object *spec_to_json(const MappingSpec *spec)
 		json_add(json, "paths", json_text_list(&spec->paths));
 	if (spec->access != ACCESS_DEFAULT)
 		json_add(json, "access", json_text(access_names[spec->access]));
-	if (spec->policy != POLICY_UNSET)
-		json_add(json, "policy", json_text(policy_names[spec->policy]));
+	settings_to_json(&spec->settings, json);
 	if (spec->port)
 		json_add(json, "port", json_object_new_int(spec->port));
 	if (spec->poll_queues)

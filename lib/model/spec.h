@@ -1,6 +1,8 @@
 /* What a user asks of a mapping. Every source of requests is checked here, once. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/json.h"
 #include "base/secret.h"
 #include "model/address.h"
@@ -46,6 +48,15 @@ extern const char *const access_names[];
 extern const char *const policy_names[];
 extern const char *const role_names[];
 
+#define MAX_RECONNECTS_UNSET INT_MIN
+
+typedef struct SessionSettings {
+	Policy policy;
+	int max_reconnects;
+} SessionSettings;
+
+#define SESSION_SETTINGS_UNSET ((SessionSettings){ POLICY_UNSET, MAX_RECONNECTS_UNSET })
+
 typedef struct MappingSpec {
 	char *name;
 	char *server;
@@ -54,7 +65,7 @@ typedef struct MappingSpec {
 	TextList paths; /* Empty for all that reach the server. */
 	TransportId transport;
 	Access access;
-	Policy policy;
+	SessionSettings settings;
 	int port; /* 0 for the transport's own. */
 	int poll_queues;
 } MappingSpec;
@@ -63,6 +74,11 @@ typedef struct MappingSpec {
 int spec_from_json(json_object *json, MappingSpec *spec, Error *error);
 json_object *spec_to_json(const MappingSpec *spec);
 void spec_clear(MappingSpec *spec);
+
+int max_reconnects_parse(const char *text, int *count, Error *error);
+/* Takes over those of CHANGES that are set. Returns whether any was other. */
+bool settings_update(SessionSettings *settings, const SessionSettings *changes);
+void settings_to_json(const SessionSettings *settings, json_object *json);
 
 int spec_port(const MappingSpec *spec);
 /* USUAL is the session of this host and that server. */

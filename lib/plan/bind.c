@@ -9,14 +9,6 @@ typedef struct Difference {
 
 #define DIFFER(difference, ...) (snprintf((difference)->text, sizeof((difference)->text), __VA_ARGS__), true)
 
-static bool leads_to(const Session *session, const PairList *pairs)
-{
-	for (size_t i = 0; i < pairs->count; i++)
-		if (session_find_path(session, &(AddressPair){ .destination = pairs->items[i].destination }))
-			return true;
-	return false;
-}
-
 static bool uses_port(const Session *session, const MappingSpec *spec)
 {
 	return session->port == 0 || session->port == spec_port(spec) ||
@@ -42,19 +34,35 @@ static bool session_differs(const Session *session, const MappingSpec *spec, con
 		return DIFFER(difference, "port %d, not %d", session->port, spec_port(spec));
 	if (session->poll_queues != spec->poll_queues)
 		return DIFFER(difference, "%d poll queues, not %d", session->poll_queues, spec->poll_queues);
-	if (spec->policy != POLICY_UNSET && policy != POLICY_UNSET && policy != spec->policy)
+	if (spec->settings.policy != POLICY_UNSET && policy != POLICY_UNSET &&
+	    policy != spec->settings.policy)
 		return DIFFER(difference, "policy %s, not %s", policy_names[policy],
-			      policy_names[spec->policy]);
+			      policy_names[spec->settings.policy]);
 	if (paths && !has_exactly(session, paths)) {
 		CLEANUP(text_list_clear) TextList texts = { 0 };
 
-		PATH_FOREACH(path, session)
-			if (path_is_listed(path))
-				text_list_add(&texts, PAIR_TEXT(&path->pair));
+		session_list_paths(session, &texts);
 		AUTO_FREE char *list = text_list_join(&texts, ", ");
 		return DIFFER(difference, "other paths (%s)", list);
 	}
 	return false;
+}
+
+/* For a mapping that has no session to tell. */
+static bool spec_differs(const MappingSpec *has, const MappingSpec *spec, Difference *difference)
+{
+	SessionSettings settings = has->settings;
+
+	if (spec_port(has) != spec_port(spec))
+		return DIFFER(difference, "port %d, not %d", spec_port(has), spec_port(spec));
+	if (has->poll_queues != spec->poll_queues)
+		return DIFFER(difference, "%d poll queues, not %d", has->poll_queues, spec->poll_queues);
+	if (spec->session && !text_equal(has->session, spec->session))
+		return DIFFER(difference, "another session");
+	if (spec->paths.count > 0 && !text_list_equal(&has->paths, &spec->paths))
+		return DIFFER(difference, "other paths");
+	return settings_update(&settings, &spec->settings) &&
+	       DIFFER(difference, "other settings for its session");
 }
 
 static bool mapping_differs(const Mapping *mapping, const MappingSpec *spec, const PairList *paths,
@@ -70,7 +78,8 @@ static bool mapping_differs(const Mapping *mapping, const MappingSpec *spec, con
 			      access_names[access]);
 	if (session && spec->session && !text_equal(session->name, spec->session))
 		return DIFFER(difference, "session %s, not %s", SHOWN(session->name), spec->session);
-	return session && session_differs(session, spec, paths, difference);
+	return session ? session_differs(session, spec, paths, difference)
+		       : spec_differs(&mapping->spec, spec, difference);
 }
 
 static bool is_same_server(const Mapping *mapping, const char *server)
@@ -81,7 +90,7 @@ static bool is_same_server(const Mapping *mapping, const char *server)
 	       (mapping->session && pair_parse(server, &pair) && session_find_path(mapping->session, &pair));
 }
 
-int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *error)
+char *mapping_difference(const Mapping *mapping, const MappingSpec *spec)
 {
 	bool other_paths = spec->paths.count > 0 && !text_list_equal(&spec->paths, &mapping->spec.paths);
 	Difference difference;
@@ -92,13 +101,22 @@ int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *e
 		if (pair_parse(spec->paths.items[i], &pair))
 			pair_list_add(&paths, &pair);
 
-	if (is_same_server(mapping, spec->server)
-		    ? mapping_differs(mapping, spec, other_paths ? &paths : NULL, &difference)
-		    : DIFFER(&difference, "server %s, not %s", mapping->spec.server, spec->server))
+	if (!is_same_server(mapping, spec->server))
+		return text_format("server %s, not %s", mapping->spec.server, spec->server);
+	return mapping_differs(mapping, spec, other_paths ? &paths : NULL, &difference)
+		       ? text_duplicate(difference.text)
+		       : NULL;
+}
+
+int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *error)
+{
+	AUTO_FREE char *difference = mapping_difference(mapping, spec);
+
+	if (difference)
 		return error_set(error, ERROR_CONFLICT,
-				 "the name is taken by a mapping with %s\nChoose another with --name, or "
-				 "unmap %s first.",
-				 difference.text, spec->name);
+				 "the name is taken by a mapping with %s\nChoose another with --name, or run "
+				 "'rnbd-tool unmap%s %s' first.",
+				 difference, mapping->object.keeping.origin ? " --forget" : "", spec->name);
 	return 0;
 }
 
@@ -136,7 +154,7 @@ static Mapping *find_twin(const Mapping *mapping, const PairList *found)
 
 		if (twin && (!spec->session || text_equal(spec->session, session->name)) &&
 		    uses_port(session, spec) &&
-		    (text_equal(session->server, spec->server) || leads_to(session, found)))
+		    (text_equal(session->server, spec->server) || session_leads_to(session, found)))
 			return twin;
 	}
 	return NULL;
@@ -153,8 +171,7 @@ static void join(Mapping *mapping, Session *session, const Contact *contact)
 	session->pass = *contact->pass.text ? contact->pass : session->pass;
 	session->generation = session->members > 0 ? session->generation : contact->generation;
 	session->poll_queues = spec->poll_queues;
-	if (spec->policy != POLICY_UNSET)
-		session->wanted.policy = spec->policy;
+	settings_update(&session->wanted, &spec->settings);
 	object_amend(&session->object);
 	mapping_join(mapping, session);
 }
@@ -191,7 +208,7 @@ static int check_session(const Session *session, const MappingSpec *spec, const 
 	Difference difference;
 
 	/* The driver would ignore our paths, and map a disk of whatever server the session leads to. */
-	if (!text_equal(session->server, spec->server) && !leads_to(session, found))
+	if (!text_equal(session->server, spec->server) && !session_leads_to(session, found))
 		return error_set(error, ERROR_CONFLICT,
 				 "the session %s leads to %s, not to %s\nChoose another name with --session.",
 				 session->name, SESSION_SERVER(session) ?: "an unknown server", spec->server);
@@ -222,7 +239,8 @@ int mapping_bind(Mapping *mapping, const char *host_name, const Contact *contact
 		return error_set(error, ERROR_INVALID, "%.*s\nChoose one with --session.",
 				 error_cause_length(error), error->text);
 	if (!contact) {
-		if (!session || !text_equal(session->server, spec->server) || spec->paths.count > 0)
+		if (!session || !text_equal(session->server, spec->server) || spec->paths.count > 0 ||
+		    mapping->backoff.delay)
 			return BINDING_NEEDS_LOOKUP;
 		known = (Contact){ session_pairs(session), .port = session->port,
 				   .generation = session->generation };
@@ -237,6 +255,8 @@ int mapping_bind(Mapping *mapping, const char *host_name, const Contact *contact
 
 	if (!session) {
 		session = session_new(host, spec->transport, ROLE_CLIENT, name);
+		session->automatic = spec->paths.count == 0;
+		session_explore(session, clock_now() + 2 * SEC);
 		for (size_t i = 0; i < contact->pairs.count; i++)
 			path_new(session, &contact->pairs.items[i]);
 	}

@@ -10,7 +10,7 @@
 /* Devices come in bursts, and each search for a missing source reads them all. */
 #define ARRIVAL_PAUSE (100 * MSEC)
 
-static Plan gate_step(const Grant *grant, StepKind kind, Step *step)
+Plan plan_gate(const Grant *grant, StepKind kind, Step *step)
 {
 	const Export *export = grant->export;
 
@@ -18,7 +18,7 @@ static Plan gate_step(const Grant *grant, StepKind kind, Step *step)
 	step->kind = kind;
 	step->gate.number = grant->gate_number;
 	step->gate.writable = grant_wants_writable(grant);
-	TEXT_COPY(step->gate.identity, export->identity ?: "");
+
 	GRANT_FOREACH(other, export)
 		step->gate.claimed |= other != grant && other->gate_open;
 	return PLAN_STEP;
@@ -33,12 +33,14 @@ Plan plan_export(const Export *export, Step *step)
 		if (grant->backoff.until)
 			continue;
 		if (grant->leaving)
-			return gate_step(grant, STEP_CLOSE_GATE, step);
+			return plan_gate(grant, STEP_CLOSE_GATE, step);
 		if ((grant->stale || grant->gate_writable != grant_wants_writable(grant)) &&
 		    (!next || !grant_wants_writable(grant)))
 			next = grant;
 	}
-	return next ? gate_step(next, STEP_OPEN_GATE, step) : PLAN_NOTHING;
+	if (!next || export->object.host->leaving)
+		return PLAN_NOTHING;
+	return plan_gate(next, export->unbound ? STEP_IDENTIFY : STEP_OPEN_GATE, step);
 }
 
 Plan plan_namespace(const Namespace *namespace, Step *step)
@@ -55,6 +57,7 @@ void plan_identify(const ExportSpec *spec, Step *step)
 	*step = (Step){ .kind = STEP_IDENTIFY, .transport = spec->transport, .role = ROLE_SERVER };
 	step->gate.read_only = spec->access == ACCESS_RO;
 	TEXT_COPY(step->gate.source, spec->source);
+	TEXT_COPY(step->gate.identity, spec->identity ?: "");
 }
 
 static Grant *find_grant(const Export *export, const Step *step)
@@ -71,10 +74,30 @@ void export_begin_step(Export *export, const Step *step)
 	find_grant(export, step)->stale = false;
 }
 
+static int bind_to_source(Export *export, const char *identity, Error *error)
+{
+	if (!text_equal(export->spec.identity, identity)) {
+		if (host_check_writers(export->object.host, &export->spec, identity, error) < 0)
+			return -1;
+
+		/* A client that still has it mapped must not be handed the empty one. */
+		GRANT_FOREACH(grant, export)
+			if (strstr(identity, IDENTITY_OF_MEMORY))
+				grant->token = secret_new();
+		free(TAKE(export->spec.identity, text_duplicate(identity)));
+		object_resave(&export->object, KEPT_BINDING);
+	}
+	export->unbound = false;
+	object_amend(&export->object);
+	export_inspect(export);
+	return 0;
+}
+
 void export_end_step(Export *export, const Step *step, const Outcome *outcome, Usec now)
 {
 	const GateReport *report = &outcome->gate;
 	Grant *grant = find_grant(export, step);
+	bool was_open = grant->gate_open;
 
 	export->inspected_at = now;
 	grant->failure = outcome->error;
@@ -84,14 +107,18 @@ void export_end_step(Export *export, const Step *step, const Outcome *outcome, U
 		grant->gate_writable = report->writable;
 	}
 
-	if (outcome->error.code) {
+	if (step->kind == STEP_IDENTIFY && !outcome->error.code &&
+	    bind_to_source(export, report->identity, &grant->failure) == 0)
+		return;
+
+	if (grant->failure.code) {
 		grant->stale = true;
 		if (step->kind == STEP_CLOSE_GATE || !grant->leaving)
 			backoff_extend(&grant->backoff, SEC, 30 * SEC, now);
 	} else if (step->kind == STEP_CLOSE_GATE) {
 		grant_free(grant);
 	} else {
-		if (export->source.size != report->source.size)
+		if (export->source.size != report->source.size || !was_open)
 			export->generation = ++export->object.host->generation;
 		export->source = report->source;
 		grant->backoff = (Backoff){ 0 };

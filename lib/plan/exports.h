@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 
 Plan plan_export(const Export *export, Step *step);
+Plan plan_gate(const Grant *grant, StepKind kind, Step *step);
 Plan plan_namespace(const Namespace *namespace, Step *step);
 void plan_identify(const ExportSpec *spec, Step *step);
 

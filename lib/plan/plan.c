@@ -178,11 +178,18 @@ static Plan plan_session(const Session *session, Usec now, Step *step)
 
 static Plan plan_watch(const Session *session, Usec now, Step *step)
 {
-	if (!session->has_channel || session->retired || session->disks == 0 || now < session->news_due)
+	if (!session->server || session->retired || session->disks == 0)
 		return PLAN_NOTHING;
 
-	session_step(session, STEP_HEAR_NEWS, step);
-	step->pairs = session_pairs(session);
+	if (session->exploring.until && now >= session->exploring.until)
+		session_step(session, STEP_LOOK_UP, step);
+	else if (session->has_channel && now >= session->news_due)
+		session_step(session, STEP_HEAR_NEWS, step);
+	else
+		return PLAN_NOTHING;
+
+	if (step->kind == STEP_HEAR_NEWS || !session->automatic)
+		step->pairs = session_pairs(session);
 	return PLAN_STEP;
 }
 

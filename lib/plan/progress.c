@@ -5,6 +5,7 @@
 #include "plan/exports.h"
 
 #define NEWS_INTERVAL (2 * SEC)
+#define EXPLORING_PAUSE_MAX (20 * SEC)
 
 static void path_fail(Path *path, const Error *error, Usec now)
 {
@@ -98,6 +99,39 @@ static void note_news(Mapping *mapping)
 	}
 }
 
+static void add_new_paths(Session *session, const PairList *found)
+{
+	for (const AddressPair *pair = found->items; pair < found->items + found->count; pair++) {
+		PairList together = session_pairs(session);
+
+		pair_list_add(&together, pair);
+		if (together.count < PATHS_MAX && !pair_list_is_mixed(&together) &&
+		    !session_find_path(session, &(AddressPair){ .destination = pair->destination })) {
+			path_new(session, pair);
+			session_touch_all(session);
+		}
+	}
+}
+
+static void end_exploring(Session *session, const Outcome *outcome, Usec now)
+{
+	const Contact *contact = &outcome->contact;
+
+	backoff_extend(&session->exploring, 4 * SEC, FOREVER, now);
+	if (session->exploring.delay > EXPLORING_PAUSE_MAX)
+		session->exploring.until = 0;
+
+	/* The name may mean another server by now. */
+	if (outcome->error.code || !session_leads_to(session, &contact->pairs))
+		return;
+	if (*contact->pass.text && !secret_matches(&contact->pass, &session->pass)) {
+		session->pass = contact->pass;
+		object_amend(&session->object);
+	}
+	if (session->automatic && !session->retired && session_check_add_path(session, &(Error){ 0 }) == 0)
+		add_new_paths(session, &contact->pairs);
+}
+
 static void end_watch(Session *session, const Outcome *outcome, Usec now)
 {
 	AUTO_FREE char *names = text_duplicate(outcome->list);
@@ -106,6 +140,10 @@ static void end_watch(Session *session, const Outcome *outcome, Usec now)
 	if (outcome->error.code)
 		return;
 
+	if (text_equal(names, NEWS_OF_ALL) ||
+	    (*session->server_name.text && !secret_matches(&session->server_name, &outcome->server)))
+		session_explore(session, now);
+	session->server_name = outcome->server;
 	session->generation = outcome->generation;
 	if (text_equal(names, NEWS_OF_ALL))
 		INDEX_FOREACH(Mapping, mapping, &session->mappings)
@@ -238,7 +276,9 @@ void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now
 	object->busy = false;
 	object_touch(object->kind == OBJECT_WATCH ? &session_of_watch(object)->object : object);
 
-	if (object->kind == OBJECT_WATCH)
+	if (step->kind == STEP_LOOK_UP)
+		end_exploring(session_of_watch(object), outcome, now);
+	else if (object->kind == OBJECT_WATCH)
 		end_watch(session_of_watch(object), outcome, now);
 	else if (object->kind == OBJECT_EXPORT)
 		export_end_step((Export *)object, step, outcome, now);
@@ -254,8 +294,9 @@ void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now
 
 void session_advance(Session *session, Usec now)
 {
-	bool due =
-		backoff_expire(&session->backoff, now) || (session->has_channel && now >= session->news_due);
+	bool due = backoff_expire(&session->backoff, now) ||
+		   (session->has_channel && now >= session->news_due) ||
+		   (session->exploring.until && now >= session->exploring.until);
 
 	PATH_FOREACH(path, session)
 		due |= backoff_expire(&path->backoff, now);

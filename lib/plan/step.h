@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "channel/message.h"
 #include "export/gate.h"
+#include "model/keeping.h"
 
 typedef enum StepKind {
 	STEP_LOOK_UP, /* A server, or paths as typed, to address pairs. */
@@ -31,9 +32,18 @@ typedef enum StepKind {
 	STEP_CLOSE_GATE,
 	STEP_RESOLVE, /* A client's name. */
 	STEP_LIST_ENDPOINTS,
+	STEP_STOP_SERVING,
+
+	STEP_SAVE,
 
 	STEP_KIND_COUNT,
 } StepKind;
+
+typedef struct SaveOrder {
+	char path[KEPT_PATH_SIZE];
+	char draft[KEPT_PATH_SIZE]; /* Has the content. Empty to remove the file. */
+	KeptFile file;
+} SaveOrder;
 
 typedef struct Step {
 	StepKind kind;
@@ -66,6 +76,7 @@ typedef struct Step {
 	uint64_t generation;
 
 	GateOrder gate;
+	SaveOrder save;
 } Step;
 
 /* How far a probe got. A later value is the more telling one. */
@@ -92,6 +103,7 @@ typedef struct Outcome {
 	bool transient; /* The same step is likely to work soon. */
 	bool answered;  /* The server replied, if only to refuse. */
 	bool heard;     /* The server's rnbdd replied. */
+	Secret server;  /* What it calls itself, until its links change. */
 	Usec waited;
 
 	/* By the kind of step. */

@@ -22,7 +22,8 @@ typedef struct Transport {
 
 	/* These run in a worker, and may block for ever. */
 	int (*load_client)(Error *error);
-	int (*load_server)(Error *error); /* Fails unless it offers exports only. */
+	int (*load_server)(Error *error);   /* Fails unless it offers exports only. */
+	int (*unload_server)(Error *error); /* Ends all its sessions at once. */
 	StepRunner steps[STEP_KIND_COUNT];
 } Transport;
 
@@ -30,6 +31,3 @@ extern const Transport *const transports[TRANSPORT_COUNT];
 
 /* NULL if the disk is none of ours. */
 const Transport *transport_of_disk(const char *disk_name);
-
-/* Runs the part of a step that all transports share, and then the transport's own. */
-void step_run(const Step *step, Outcome *outcome);

@@ -8,10 +8,11 @@ setup_file() { use_rnbdd_server; }
 @test "with 1,000 exports in 100 namespaces, restarting rnbdd disturbs no I/O" {
 	add_ram_disks
 	stop_udev server
+	put server /tmp/many.json "$(jq --null-input '{exports: [range(1; 1000) |
+		{source: "/dev/ram\(.)", clients: [if . < 800 then "203.0.113.\(. % 99 + 1)" else "client" end]}]}')"
+	changes server apply /tmp/many.json
 	server rnbd-tool export add /dev/vdb --name db --to client
-	server_sh 'seq 999 | xargs -P4 -I{} sh -c "exec rnbd-tool export add /dev/ram{} --to 203.0.113.\$(({} % 99 + 1))"'
 	json_is length 100 server namespace list
-	server_sh 'for disk in {800..999}; do rnbd-tool export add /dev/ram$disk --to client; done'
 	json_is length 201 client discover server
 	client rnbd-tool map server db
 	start_verified_writes db

@@ -174,6 +174,7 @@ export_is() {
 @test "the server does not activate what a client put on its export" {
 	server_sh 'wipefs -aq /dev/vdb; rm -f /root/image; truncate -s 32M /root/image
 		rnbd-tool export add /dev/vdb --name db --to client; rnbd-tool export add /root/image --to client'
+	stop_udev client
 	client_sh 'rnbd-tool map server db image
 		lvm=(-qqy --config "devices/types=[\"rnbd\",16]")
 		vgcreate "${lvm[@]}" theirs /dev/rnbd/db; lvcreate "${lvm[@]}" -an -Zn -L 8M -n volume theirs

@@ -27,7 +27,7 @@ stop_udev() {
 reset_hosts() {
 	local host cable status=0
 
-	if [[ -e $BATS_TEST_TMPDIR/unplugged ]]; then
+	if [[ -e ${BATS_TEST_TMPDIR:-}/unplugged ]]; then
 		while read -r host cable; do plug "$host" "$cable"; done <"$BATS_TEST_TMPDIR/unplugged"
 	fi
 	client test-reset || status=1
@@ -167,4 +167,9 @@ map_by_hand() {
 # The kernel's file of that name, for a mapping.
 driver_file() {
 	client rnbd-tool show "$1" --json | jq --raw-output ".kernel_device | \"/sys/block/\\(ltrimstr(\"/dev/\"))/rnbd/$2\""
+}
+
+# put HOST FILE TEXT
+put() {
+	"$lab" run -i "$1" sh -c "cat >'$2'" <<<"$3"
 }

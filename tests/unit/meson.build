@@ -2,6 +2,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 unit_tests = {
   'channel': fuzz_target,
+  'config': ['world.c'],
   'export': [],
   'parse': [],
   'plan': ['world.c'],

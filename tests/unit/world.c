@@ -152,6 +152,8 @@ static void run_step(World *world, const Step *step, Outcome *outcome)
 	case STEP_DISCONNECT_PATH:
 		world->path_connected[cable_of(&step->pair)] = false;
 		break;
+	case STEP_LOOK_UP:
+		break;
 	default:
 		assert_int_equal(step->kind, STEP_CHECK);
 	}

@@ -6,8 +6,7 @@
 
 void json_print(json_object *json)
 {
-	puts(json_object_to_json_string_ext(json, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-							  JSON_C_TO_STRING_NOSLASHESCAPE));
+	puts(json_object_to_json_string_ext(json, JSON_PRETTY));
 }
 
 static void print_error(const Error *error)
@@ -37,7 +36,7 @@ static void add_json(Report *report, const Result *result)
 	json_add(json, "changed", json_object_new_boolean(result->changed));
 	json_add(json, "error", error_to_json(&result->error));
 	if (report->command->verb->result_key)
-		json_add(json, report->command->verb->result_key, json_text(result->device));
+		json_add(json, report->command->verb->result_key, json_text(result->text));
 
 	report->json = report->json ?: must(json_object_new_array());
 	json_object_array_add(report->json, json);
@@ -49,10 +48,15 @@ void report_add(Report *report, const Result *result)
 		print_error(&result->error);
 	report->status = report->status ?: error_exit_status(result->error.code);
 
+	if (result->text && !report->command->verb->result_key)
+		fprintf(stderr, "rnbd-tool: %s\n", result->text);
+
 	if (command_option(report->command, OPTION_JSON))
 		add_json(report, result);
-	else if (result->device)
-		puts(result->device);
+	else if (result->text && report->command->verb == &verb_apply)
+		printf("%s: %s\n", result->name, result->text);
+	else if (result->text && report->command->verb->result_key)
+		puts(result->text);
 }
 
 int report_finish(Report *report)
@@ -83,7 +87,7 @@ int result_print_failure(const Command *command, const Error *error)
 	if (!command_option(command, OPTION_JSON))
 		return error_exit_status(error->code);
 
-	if (command->verb && !command->verb->table) {
+	if (command->verb && !command->verb->table && command->verb != &verb_config_dump) {
 		print_failed_change(command, error);
 	} else {
 		AUTO_JSON json_object *json = must(json_object_new_object());

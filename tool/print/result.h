@@ -6,7 +6,7 @@
 typedef struct Result {
 	const char *name;
 	bool changed;
-	const char *device;
+	const char *text;
 	Error error;
 } Result;
 

@@ -27,21 +27,21 @@ static bool read_result(sd_bus_message *reply, Result *result)
 	*result = (Result){ 0 };
 	/* The result for one thing has the first members of a batch's. */
 	if (sd_bus_message_read(reply, *signature == SD_BUS_TYPE_ARRAY ? BUS_RESULT : signature,
-				&result->name, &changed, &result->device, &error_name, &error_text) <= 0)
+				&result->name, &changed, &result->text, &error_name, &error_text) <= 0)
 		return false;
 
 	result->changed = changed;
-	result->device = result->device && *result->device ? result->device : NULL;
+	result->text = result->text && *result->text ? result->text : NULL;
 	if (*error_name)
 		error_set(&result->error, error_code_from_bus_name(error_name) ?: ERROR_FAILED, "%s",
 			  error_text);
 	return true;
 }
 
-int run_change_with(const Command *command, ArgumentWriter write_arguments, Error *error)
+int report_change(Report *report, ArgumentWriter write_arguments, Error *error)
 {
+	const Command *command = report->command;
 	AUTO_MESSAGE sd_bus_message *reply = NULL;
-	Report report = { command };
 	Result result;
 
 	if (client_change(command, write_arguments, &reply, error) < 0)
@@ -49,12 +49,19 @@ int run_change_with(const Command *command, ArgumentWriter write_arguments, Erro
 
 	sd_bus_message_enter_container(reply, SD_BUS_TYPE_ARRAY, BUS_RESULT);
 	while (read_result(reply, &result)) {
-		report_add(&report, &result);
+		report_add(report, &result);
 		if (command->verb->idle_notice && !result.changed && !result.error.code &&
 		    !command_option(command, OPTION_JSON))
 			fprintf(stderr, "rnbd-tool: %s %s\n", result.name, command->verb->idle_notice);
 	}
-	return report_finish(&report);
+	return 0;
+}
+
+int run_change_with(const Command *command, ArgumentWriter write_arguments, Error *error)
+{
+	Report report = { command };
+
+	return report_change(&report, write_arguments, error) < 0 ? -1 : report_finish(&report);
 }
 
 int write_each_argument(sd_bus_message *call, const Command *command)

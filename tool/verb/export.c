@@ -22,11 +22,12 @@ const Verb verb_export_add = {
 	.arguments = "SOURCE",
 	.summary = "offer a disk or a file to clients",
 	.details = "Offer SOURCE, a block device or a file, to the clients named, and to nobody else.\n"
-		   "A client is a host name, an address or a subnet. Run it again to add more.",
+		   "A client is a host name, an address or a subnet. Run it again to add more.\n"
+		   "The export is saved, and returns at boot.",
 	.examples = "export add /dev/sdb --name db --to app1\n"
 		    "export add /srv/images/base.img --to 192.0.2.0/24 --access ro\n"
 		    "export add /dev/vg0/old --to legacy1 --bare",
-	.options = WITH(NAME) | WITH(TO) | WITH(ACCESS) | WITH(BARE) | WITH(TIMEOUT),
+	.options = WITH(NAME) | WITH(TO) | WITH(ACCESS) | WITH(BARE) | WITH(TRANSIENT) | WITH(TIMEOUT),
 	.run = run_add,
 	.method = "AddExport",
 	.result_key = "client_commands",

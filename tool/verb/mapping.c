@@ -24,11 +24,11 @@ const Verb verb_map = {
 		   "SERVER runs\n"
 		   "only the kernel module, a block device's path.\n"
 		   "SERVER is a host name or an address. Each address of it that RDMA reaches gives a path.",
-	.examples = "map storage1 db\n"
+	.examples = "map storage1 db --persist\n"
 		    "map storage1 logs mail --access ro\n"
 		    "map 192.0.2.2 /dev/sdb --path 192.0.2.2 --path 198.51.100.1@198.51.100.2",
 	.options = WITH(NAME) | WITH(PATH) | WITH(SESSION) | WITH(ACCESS) | WITH(POLICY) | WITH(PORT) |
-		   WITH(POLL_QUEUES) | WITH(TIMEOUT),
+		   WITH(POLL_QUEUES) | WITH(PERSIST) | WITH(TIMEOUT),
 	.run = run_map,
 	.method = "Map",
 	.result_key = "device",
@@ -48,9 +48,10 @@ const Verb verb_unmap = {
 	.name = "unmap",
 	.arguments = "[DEVICE...]",
 	.summary = "detach disks",
-	.details = "Detach each DEVICE, unless it is in use.\n" DEVICE_HELP,
+	.details =
+		"Detach each DEVICE, unless it is in use. One that is saved returns at boot.\n" DEVICE_HELP,
 	.examples = "unmap db\nunmap --all",
-	.options = WITH(ALL) | WITH(TIMEOUT),
+	.options = WITH(ALL) | WITH(FORGET) | WITH(TIMEOUT),
 	.force = "also if it is in use; its outstanding I/O fails",
 	.run = run_unmap,
 	.method = "Unmap",

@@ -66,6 +66,11 @@ static int load_server(Error *error)
 			 text_equal(path, "/") ? "every disk of this host" : "the disks under that path");
 }
 
+static int unload_server(Error *error)
+{
+	return module_unload("rnbd_server", error);
+}
+
 static int read_port(void)
 {
 	uint64_t port = 0;
@@ -82,9 +87,10 @@ const Transport rnbd_transport = {
 	.read_session = rnbd_read_session,
 	.visit_served = rnbd_visit_served,
 	.read_port = read_port,
-.format_attach_command = rnbd_format_attach_command,
-.load_client = load_client,
-.load_server = load_server,
+	.format_attach_command = rnbd_format_attach_command,
+	.load_client = load_client,
+	.load_server = load_server,
+	.unload_server = unload_server,
 	.steps = {
 		[STEP_ATTACH] = rnbd_attach,
 		[STEP_DETACH] = rnbd_detach,

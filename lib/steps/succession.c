@@ -1,4 +1,4 @@
-#include "transport/succession.h"
+#include "steps/succession.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "transport/gate-steps.h"
+#include "steps/gate.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #include "kernel/module.h"
 #include "kernel/route.h"
 #include "kernel/usage.h"
-#include "transport/succession.h"
+#include "steps/succession.h"
 #include "transport/transport.h"
 
 #define SECTOR_SIZE 512
@@ -209,6 +209,8 @@ int gate_close(const Step *step, Outcome *outcome)
 	error_clear(&outcome->error);
 
 	int r = read_gate(&gate, &step->gate);
+	if (r == 0 && step->gate.flush && gate.backing && !step->gate.read_only)
+		r = block_flush_number(gate.backing);
 	if (r == 0)
 		r = dm_remove(gate.name, false);
 
@@ -225,8 +227,10 @@ int gate_identify(const Step *step, Outcome *outcome)
 {
 	CLEANUP(found_clear) Found found = FOUND_NOTHING;
 
-	if (identity_find(step->gate.source, "", &found, &outcome->error) < 0 ||
-	    rdma_require(&outcome->error) < 0 || prepare_host(step, &outcome->error) < 0)
+	/* One that exists already has a gate, and waits for an adapter. */
+	if (identity_find(step->gate.source, step->gate.identity, &found, &outcome->error) < 0 ||
+	    (!step->gate.number && rdma_require(&outcome->error) < 0) ||
+	    prepare_host(step, &outcome->error) < 0)
 		return -1;
 	TEXT_COPY(outcome->gate.identity, found.identity);
 	return 0;

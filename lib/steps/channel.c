@@ -1,4 +1,4 @@
-#include "transport/channel-steps.h"
+#include "steps/channel.h"
 
 #include "base/parse.h"
 #include "channel/call.h"
@@ -13,6 +13,7 @@ static int ask(const Step *step, Message *message, Outcome *outcome)
 		return -1;
 
 	outcome->heard = true;
+	outcome->server = message->server;
 	outcome->size = message->size;
 	outcome->generation = message->generation;
 	TEXT_COPY(outcome->list, message->list);

@@ -1,0 +1,152 @@
+#include "boot/follower.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <systemd/sd-bus.h>
+
+#include "base/bus-names.h"
+#include "log.h"
+
+#define SYSTEMD "org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"
+#define TARGET "remote-fs.target"
+#define TARGET_PATH "/org/freedesktop/systemd1/unit/remote_2dfs_2etarget"
+
+/* Without news for this long, a server is taken to be away. */
+#define PATIENCE (5 * SEC)
+/* What lies on a mapping, such as a volume, comes a little after it. */
+#define AFTERMATH (10 * SEC)
+
+DEFINE_CLEANUP(sd_bus *, sd_bus_flush_close_unref)
+DEFINE_CLEANUP(sd_bus_message *, sd_bus_message_unref)
+#define AUTO_BUS CLEANUP(sd_bus_flush_close_unref_pointer)
+#define AUTO_MESSAGE CLEANUP(sd_bus_message_unref_pointer)
+
+typedef struct Follower {
+	sd_bus *systemd;
+	TextList given_up; /* Units that did not start, for want of another. */
+	bool device_timed_out;
+	uint32_t waiting;
+	Usec arrival_at; /* Of the last mapping, or of the daemon. */
+} Follower;
+
+static int on_job_removed(sd_bus_message *signal, void *context, sd_bus_error *unused)
+{
+	Follower *follower = context;
+	const char *unit, *result;
+
+	if (sd_bus_message_read(signal, "uoss", NULL, NULL, &unit, &result) <= 0)
+		return 0;
+
+	/* One that somebody else has started or stopped since is no longer ours. */
+	text_list_remove(&follower->given_up, unit);
+	follower->device_timed_out |= text_equal(result, "timeout") && fnmatch("*.device", unit, 0) == 0;
+	if (text_equal(result, "dependency") && !text_equal(unit, TARGET))
+		text_list_add(&follower->given_up, unit);
+	return 0;
+}
+
+static void start_unit(const Follower *follower, const char *unit, const char *mode)
+{
+	log_message(LOG_INFO, "Starting %s.", unit);
+	sd_bus_call_method(follower->systemd, SYSTEMD, "StartUnit", NULL, NULL, "ss", unit, mode);
+}
+
+/* Whether the target waits, and for nothing but devices. */
+static bool is_stalled(const Follower *follower)
+{
+	static const char *const workers[] = { "*.mount", "*wait-online*", "networking.*", "systemd-fsck*",
+					       "systemd-cryptsetup*" };
+	AUTO_MESSAGE sd_bus_message *jobs = NULL;
+	const char *unit, *type, *state;
+	bool waits = false;
+
+	if (sd_bus_call_method(follower->systemd, SYSTEMD, "ListJobs", NULL, &jobs, NULL) < 0)
+		return false;
+	sd_bus_message_enter_container(jobs, SD_BUS_TYPE_ARRAY, "(usssoo)");
+	while (sd_bus_message_read(jobs, "(usssoo)", NULL, &unit, &type, &state, NULL, NULL) > 0) {
+		waits |= text_equal(unit, TARGET) && text_equal(type, "start");
+		for (size_t i = 0; text_equal(state, "running") && i < ELEMENTS(workers); i++)
+			if (fnmatch(workers[i], unit, 0) == 0)
+				return false;
+	}
+	return waits;
+}
+
+static bool is_target_required(const Follower *follower)
+{
+	AUTO_MESSAGE sd_bus_message *units = NULL;
+
+	return sd_bus_get_property(follower->systemd, "org.freedesktop.systemd1", TARGET_PATH,
+				   "org.freedesktop.systemd1.Unit", "RequiredBy", NULL, &units, "as") < 0 ||
+	       sd_bus_message_enter_container(units, SD_BUS_TYPE_ARRAY, "s") < 0 ||
+	       sd_bus_message_at_end(units, false) == 0;
+}
+
+/* What only comes after the target would start without the mount anyway, 90 s later. What requires it would
+ * not. */
+static void let_boot_go_on(const Follower *follower)
+{
+	start_unit(follower, is_target_required(follower) ? "systemd-user-sessions.service" : TARGET,
+		   "ignore-dependencies");
+}
+
+static void count_waiting(Follower *follower)
+{
+	AUTO_BUS sd_bus *daemon = NULL;
+	uint32_t waiting;
+
+	if (sd_bus_new(&daemon) < 0 || sd_bus_set_address(daemon, "unix:path=" DAEMON_SOCKET) < 0 ||
+	    sd_bus_start(daemon) < 0 ||
+	    sd_bus_get_property_trivial(daemon, BUS_NAME, BUS_PATH, BUS_INTERFACE, "Waiting", NULL, 'u',
+					&waiting) < 0)
+		return;
+	if (waiting < follower->waiting)
+		follower->arrival_at = clock_now();
+	follower->waiting = waiting;
+}
+
+static void listen_for(const Follower *follower, Usec duration)
+{
+	for (Usec end = clock_now() + duration, now; (now = clock_now()) < end;) {
+		int r = sd_bus_process(follower->systemd, NULL);
+
+		if (r == 0)
+			sd_bus_wait(follower->systemd, end - now);
+		else if (r < 0)
+			sleep(1);
+	}
+}
+
+int follow_boot(Error *error)
+{
+	AUTO_BUS sd_bus *systemd = NULL;
+	Follower follower = { .waiting = UINT32_MAX };
+	bool released = false;
+	int r;
+
+	if ((r = sd_bus_open_system(&systemd)) < 0 ||
+	    (r = sd_bus_match_signal(systemd, NULL, SYSTEMD, "JobRemoved", on_job_removed, &follower)) < 0 ||
+	    (r = sd_bus_call_method(systemd, SYSTEMD, "Subscribe", NULL, NULL, NULL)) < 0)
+		return error_set(error, ERROR_FAILED, "cannot reach systemd on the system bus: %s",
+				 strerror(-r));
+
+	follower.systemd = systemd;
+	for (count_waiting(&follower);
+	     follower.waiting > 0 || clock_now() - follower.arrival_at < AFTERMATH;) {
+		Usec quiet = clock_now() - follower.arrival_at;
+
+		if (!released && follower.arrival_at && follower.waiting > 0 && quiet > PATIENCE &&
+		    (released = is_stalled(&follower)))
+			let_boot_go_on(&follower);
+		if (follower.device_timed_out && quiet < AFTERMATH) {
+			for (size_t i = 0; i < follower.given_up.count; i++)
+				start_unit(&follower, follower.given_up.items[i], "fail");
+			text_list_clear(&follower.given_up);
+		}
+		listen_for(&follower, SEC);
+		if (follower.waiting > 0)
+			count_waiting(&follower);
+	}
+	text_list_clear(&follower.given_up);
+	return 0;
+}

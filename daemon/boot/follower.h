@@ -1,0 +1,10 @@
+/*
+ * rnbd-boot.service. systemd holds up logins while a network mount waits, and gives the mount up after
+ * 90 s. This lets the boot go on without a mapping that is late, and starts what needed it when it comes.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* Returns once no saved mapping waits. */
+int follow_boot(Error *error);

@@ -1,0 +1,74 @@
+#include "config/dump.h"
+
+#include "config/binding.h"
+#include "model/session.h"
+
+static char *choose_name(const Mapping *mapping, const TextList *taken)
+{
+	const char *usual = spec_default_name(mapping->spec.remote);
+
+	if (name_check(usual, &(Error){ 0 }) == 0 && !index_get(&mapping->object.host->mappings, usual) &&
+	    !text_list_contains(taken, usual))
+		return text_duplicate(usual);
+	return text_format("disk-%s", mapping->disk.name);
+}
+
+/* What would adopt it. */
+static json_object *describe_unmanaged(const Mapping *mapping, TextList *taken)
+{
+	const Session *session = mapping->session;
+	AUTO_FREE char *name = choose_name(mapping, taken), *server = text_duplicate(SESSION_SERVER(session));
+	CLEANUP(text_list_clear) TextList paths = { 0 };
+	MappingSpec spec = mapping->spec;
+
+	if (!server)
+		return NULL;
+	if (!session->server)
+		session_list_paths(session, &paths);
+	text_list_add(taken, name);
+	spec.name = name;
+	spec.server = server;
+	spec.session = session->name;
+	spec.paths = paths;
+	return spec_to_json(&spec);
+}
+
+json_object *dump_host(const Host *host)
+{
+	json_object *document = config_document_new(),
+		    *mappings = config_document_list(document, OBJECT_MAPPING),
+		    *exports = config_document_list(document, OBJECT_EXPORT);
+	CLEANUP(text_list_clear) TextList taken = { 0 };
+
+	INDEX_FOREACH(Mapping, mapping, &host->mappings) {
+		json_object *json = mapping->goal != MAPPING_ATTACHED ? NULL
+				    : mapping->managed                ? spec_to_json(&mapping->spec)
+								      : describe_unmanaged(mapping, &taken);
+
+		if (json)
+			json_object_array_add(mappings, json);
+	}
+	INDEX_FOREACH(Export, export, &host->exports)
+		if (export->spec.clients.count > 0)
+			json_object_array_add(exports, export_spec_to_json(&export->spec));
+	return document;
+}
+
+json_object *dump_kept_file(const Object *object, KeptFile file)
+{
+	const Export *export = object->kind == OBJECT_EXPORT ? (const Export *)object : NULL;
+
+	if (!object->keeping.origin || object->keeping.forgetting ||
+	    (export && export->spec.clients.count == 0))
+		return NULL;
+	if (export && file == KEPT_BINDING)
+		return binding_from_export(export);
+
+	json_object *document = config_document_new();
+	json_object *item =
+		export ? export_spec_to_json(&export->spec) : spec_to_json(&((const Mapping *)object)->spec);
+	if (export)
+		json_add(item, "identity", json_text(export->spec.identity));
+	json_object_array_add(config_document_list(document, object->kind), item);
+	return document;
+}

@@ -1,0 +1,63 @@
+#include "steps/save.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "config/config.h"
+#include "export/gate.h"
+#include "steps/succession.h"
+
+/* Somebody may have edited it, or a later release written it. */
+static int check_replaceable(const char *path, Error *error)
+{
+	CLEANUP(config_clear) Config config = { 0 };
+
+	if (access(path, F_OK) < 0)
+		return 0;
+	config_add_file(&config, path);
+	if (config.fault_count > 0)
+		return error_set(error, ERROR_CONFLICT,
+				 "%s has an error, and is left as it is: %.*s\nRepair or remove that file, "
+				 "and run this again.",
+				 path, error_cause_length(config.faults[0].error),
+				 config.faults[0].error->text);
+	if (config.mappings.count + config.exports.count > 1)
+		return error_set(
+			error, ERROR_CONFLICT,
+			"%s defines several items, and is left as it is\nMove it to " CONFIG_DIRECTORY ".",
+			path);
+	return 0;
+}
+
+/* Files that share a number only take turns needlessly. */
+static uint32_t number_of(const char *path)
+{
+	uint32_t hash = 0;
+
+	for (; *path; path++)
+		hash = hash * 31 + (unsigned char)*path;
+	return hash % GATE_NUMBER_FIRST;
+}
+
+int save_file(const Step *step, Outcome *outcome)
+{
+	const SaveOrder *order = &step->save;
+	AUTO_CLOSE int draft = *order->draft ? open(order->draft, O_RDONLY | O_CLOEXEC) : -1;
+	AUTO_FREE char *content = NULL;
+	int r = !*order->draft ? 0
+		: draft < 0    ? -errno
+			       : file_read_whole(draft, CONFIG_SIZE_MAX, &content, &(size_t){ 0 });
+
+	unlink(order->draft);
+	AUTO_CLOSE int turn = succession_enter(step, number_of(order->path), &outcome->error);
+	if (turn < 0 ||
+	    (order->file == KEPT_DEFINITION && check_replaceable(order->path, &outcome->error) < 0))
+		return -1;
+	if (r < 0 || (r = file_commit(order->path, content, order->file == KEPT_BINDING ? 0600 : 0644)) < 0)
+		return error_set(&outcome->error, ERROR_FAILED,
+				 "cannot %s %s: %s\nPut that right, and run this again.",
+				 *order->draft ? "write" : "remove", order->path, strerror(-r));
+	return 0;
+}
