@@ -8,7 +8,8 @@ foreach unit : ['rnbd-boot.service', 'rnbd-shutdown.service', 'rnbdd.service']
 endforeach
 install_emptydir(get_option('sysconfdir') / 'rnbd')
 install_data('rnbdd.socket', install_dir: unit_directory)
-install_data('57-rnbd-gates.rules', '60-rnbd.rules', install_dir: rules_directory)
+install_data('57-rnbd-gates.rules', '57-rnbd-holds.rules', '60-rnbd.rules', '96-rnbd.rules',
+  install_dir: rules_directory)
 configure_file(
   input: '63-rnbd-sources.rules.in',
   output: '63-rnbd-sources.rules',

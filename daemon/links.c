@@ -14,13 +14,6 @@
 #include "log.h"
 #include "transport/transport.h"
 
-/* Our udev rules import the file that bears the disk's sequence number, which no other disk ever gets. */
-#define NAMES_DIRECTORY RUNTIME_DIRECTORY "/names"
-#define NAME_PROPERTY "RNBD_NAME"
-
-/* Marks the events that we ask for, to us and to our udev rules. */
-#define OUR_EVENT "7c5a0f0e-3b1d-4e52-9a46-6e62642d746f"
-
 /* A udev that handles nothing for this long is taken to be stopped. */
 #define UDEV_PATIENCE (3 * SEC)
 
@@ -59,7 +52,7 @@ static int make_link(const Mapping *mapping, Error *error)
 {
 	static const char draft[] = LINK_DIRECTORY "/.draft";
 	AUTO_FREE char *path = mapping_device(mapping);
-	AUTO_FREE char *target = text_format("../%s", mapping->disk.name);
+	AUTO_FREE char *target = text_format("../%s", mapping_top(mapping));
 	int r;
 
 	/* udev removes the directory along with the last link, which may be at any moment. */
@@ -79,7 +72,9 @@ static int announce(Links *links, Mapping *mapping, Error *error)
 	AUTO_FREE char *file = text_format("%" PRIu64, mapping->sequence);
 	AUTO_FREE char *content = text_format(NAME_PROPERTY "=%s\n", mapping->spec.name);
 	CLEANUP(text_list_clear) TextList devices = { 0 };
-	int r = file_replace(links->names, file, content);
+	bool held = *mapping->hold.uuid;
+	/* udev leaves a disk alone that has no name, as is the one beneath a hold. The hold has its own. */
+	int r = held ? 0 : file_replace(links->names, file, content);
 
 	if (r < 0)
 		return error_set(error, ERROR_FAILED, "cannot write to " NAMES_DIRECTORY ": %s",
@@ -88,11 +83,13 @@ static int announce(Links *links, Mapping *mapping, Error *error)
 	if (!udev_is_running())
 		return 0;
 
-	block_list_devices(mapping->disk.name, &devices);
+	block_list_devices(mapping_top(mapping), &devices);
 	for (size_t i = 0; i < devices.count; i++) {
 		AUTO_FREE char *path = text_format("/sys/class/block/%s/uevent", devices.items[i]);
 
-		mapping->link.awaited_events += file_write(AT_FDCWD, path, "change " OUR_EVENT) == 0;
+		/* LVM looks at an ordinary disk only when it is added. */
+		mapping->link.awaited_events +=
+			file_write(AT_FDCWD, path, "%s " OUR_EVENT, held ? "change" : "add") == 0;
 	}
 	expect_udev(links);
 	return 0;
@@ -117,9 +114,10 @@ static void add_link(Links *links, Mapping *mapping)
 
 void links_update(Links *links, Mapping *mapping)
 {
-	bool wanted = mapping->managed && mapping->named && mapping->disk.sequence;
+	bool wanted = mapping->managed && mapping->named && mapping_top(mapping);
+	bool building = *mapping->hold.uuid && mapping->object.busy;
 
-	if (wanted && !mapping->link.made && mapping->goal == MAPPING_ATTACHED) {
+	if (wanted && !building && !mapping->link.made && mapping->goal == MAPPING_ATTACHED) {
 		add_link(links, mapping);
 	} else if (!wanted && mapping->link.made) {
 		AUTO_FREE char *path = text_format(LINK_DIRECTORY "/%s", mapping->spec.name);
@@ -173,7 +171,8 @@ static void on_change_handled(Links *links, sd_device *device)
 	if (text_equal(property(device, "DEVTYPE"), "partition"))
 		*(strrchr(disk_name, 'p') ?: disk_name) = '\0';
 
-	Mapping *mapping = index_get(&links->host->disks, disk_name);
+	Mapping *mapping = host_find_hold(links->host, property(device, "DM_UUID"))
+				   ?: index_get(&links->host->disks, disk_name);
 	if (!mapping)
 		return;
 	mapping->link.known_to_udev |= text_equal(property(device, NAME_PROPERTY), mapping->spec.name);
@@ -181,12 +180,16 @@ static void on_change_handled(Links *links, sd_device *device)
 		object_touch(&mapping->object);
 }
 
+/* Also of the name alone, from a hold that stays until it is closed. */
 static void on_removal_handled(Links *links, sd_device *device)
 {
 	Mapping *mapping = index_get(&links->host->mappings, property(device, NAME_PROPERTY) ?: "");
 
-	if (mapping && text_equal(property(device, "DEVTYPE"), "disk") &&
-	    strtoull(property(device, "DISKSEQ") ?: "", NULL, 10) == mapping->sequence) {
+	if (mapping && (*mapping->hold.uuid || !text_equal(property(device, "DEVTYPE"), "disk") ||
+			strtoull(property(device, "DISKSEQ") ?: "", NULL, 10) != mapping->sequence))
+		mapping = NULL;
+	mapping = mapping ?: index_get(&links->host->holds, property(device, "DM_UUID") ?: "");
+	if (mapping) {
 		mapping->link.known_to_udev = false;
 		object_touch(&mapping->object);
 	}
@@ -200,7 +203,8 @@ static int on_udev_event(sd_device_monitor *monitor, sd_device *device, void *co
 		links->udev_deadline = clock_now() + UDEV_PATIENCE;
 	if (text_equal(property(device, "SYNTH_UUID"), OUR_EVENT))
 		on_change_handled(links, device);
-	else if (text_equal(property(device, "ACTION"), "remove"))
+	else if (text_equal(property(device, "ACTION"), "remove") ||
+		 (property(device, "DM_UUID") && !property(device, NAME_PROPERTY)))
 		on_removal_handled(links, device);
 	return 0;
 }
@@ -223,12 +227,15 @@ void links_sweep(Links *links)
 		ssize_t length = readlinkat(dirfd(link_files), name, text, sizeof(text) - 1);
 
 		text[length < 0 ? 0 : length] = '\0';
-		if (transport_of_disk(basename(text)) && !has_disk(links, name))
+		if ((transport_of_disk(basename(text)) ||
+		     (text_after(text, "../dm-") && faccessat(dirfd(link_files), name, F_OK, 0) < 0)) &&
+		    !has_disk(links, name))
 			unlinkat(dirfd(link_files), name, 0);
 	}
 	for (const char *file; (file = directory_next(name_files));)
-		if (FILE_READ(links->names, file, text) < 0 ||
-		    !has_disk(links, text_after(text, NAME_PROPERTY "=") ?: ""))
+		if (!host_find_hold(links->host, file) &&
+		    (FILE_READ(links->names, file, text) < 0 ||
+		     !has_disk(links, text_after(text, NAME_PROPERTY "=") ?: "")))
 			unlinkat(links->names, file, 0);
 }
 

@@ -6,6 +6,9 @@
 
 #include "manager.h"
 
+/* Marks the events that we ask for, to us and to our udev rules. */
+#define OUR_EVENT "7c5a0f0e-3b1d-4e52-9a46-6e62642d746f"
+
 typedef struct Links Links;
 
 int links_new(Manager *manager, Links **links, Error *error);

@@ -32,10 +32,10 @@ void log_message(int priority, const char *format, ...)
 void log_mapping_state(Mapping *mapping)
 {
 	MappingState state = mapping_state(mapping);
-	bool troubled = state == STATE_DEGRADED || state == STATE_FAILED;
+	bool troubled = state == STATE_DEGRADED || state == STATE_HOLDING || state == STATE_FAILED;
 
 	/* One that never had a disk has only failed to come about, which its job reports. */
-	if (state == mapping->logged_state || !mapping->sequence)
+	if (state == mapping->logged_state || !mapping->sequence || state == STATE_CONNECTING)
 		return;
 	mapping->logged_state = state;
 
@@ -43,4 +43,18 @@ void log_mapping_state(Mapping *mapping)
 	AUTO_FREE char *text = text_format("%s is %s%s%s.", mapping->spec.name, state_names[state],
 					   reason ? ": " : "", reason ?: "");
 	write_entry(troubled ? LOG_WARNING : LOG_INFO, mapping, text);
+}
+
+void log_path_state(Path *path)
+{
+	const Session *session = path->session;
+	bool down = !path->connected && (path->logged_down || path->pulse.changed_at);
+
+	if (session->role != ROLE_CLIENT || session->open_disks + session->troubled == 0 ||
+	    session->detaching > 0 || path->goal == PATH_REMOVED || TAKE(path->logged_down, down) == down)
+		return;
+
+	AUTO_FREE char *reason = path_reason(path);
+	log_message(down ? LOG_WARNING : LOG_INFO, "Path %s of %s is %s%s.", PAIR_TEXT(&path->pair),
+		    session->name, down ? "down: " : "back", reason ?: "");
 }

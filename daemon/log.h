@@ -9,3 +9,5 @@ void log_message(int priority, const char *format, ...) __attribute__((format(pr
 
 /* One entry if its state changed, which 'journalctl RNBD_MAPPING=NAME' finds. */
 void log_mapping_state(Mapping *mapping);
+
+void log_path_state(Path *path);

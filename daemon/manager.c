@@ -16,15 +16,18 @@
 #include "observer.h"
 #include "plan/exports.h"
 #include "plan/progress.h"
+#include "plan/pulse.h"
 #include "reconcile.h"
 #include "server/folders.h"
+#include "server/life.h"
 #include "server/server.h"
 #include "store.h"
 #include "worker/workers.h"
 
-/* A path's state has no event, so it is polled. */
-#define IDLE_TICK SEC
 #define BUSY_TICK (100 * MSEC)
+
+/* rnbd-boot.service makes it, as the first thing at shutdown. */
+#define STOPPING_FILE RUNTIME_DIRECTORY "/stopping"
 
 Manager *manager_new(void)
 {
@@ -63,7 +66,7 @@ static void schedule_tick(Manager *manager)
 {
 	bool busy = workers_busy(manager->workers) || jobs_busy(manager->jobs) ||
 		    bus_has_news(manager->bus) || server_busy(manager->server);
-	Usec interval = busy ? BUSY_TICK : IDLE_TICK;
+	Usec interval = busy ? BUSY_TICK : host_watch_interval(&manager->host, clock_now());
 	Usec due = clock_now() + interval, scheduled;
 
 	if (sd_event_source_get_enabled(manager->tick, NULL) > 0) {
@@ -81,11 +84,16 @@ static void schedule_tick(Manager *manager)
 static int on_tick(sd_event_source *source, uint64_t scheduled, void *context)
 {
 	Manager *manager = context;
-	Usec now = clock_now();
 
+	/* A path's state has no event, so it is polled. */
 	observer_poll(manager->observer, false);
-	INDEX_FOREACH(Session, session, &manager->host.sessions[ROLE_CLIENT])
+
+	Usec now = clock_now();
+	manager->host.stopping = manager->host.leaving || access(STOPPING_FILE, F_OK) == 0;
+	INDEX_FOREACH(Session, session, &manager->host.sessions[ROLE_CLIENT]) {
+		observer_sample_writes(session, now);
 		session_advance(session, now);
+	}
 	exports_advance(&manager->host, now);
 	binder_tick(manager->binder, now);
 	links_tick(manager->links, now);
@@ -150,6 +158,7 @@ int manager_start(Manager *manager, Error *error)
 	if (take_lock(manager, error) < 0 || set_up_loop(manager, error) < 0)
 		return -1;
 
+	manager->host.life = life_load();
 	manager->jobs = jobs_new();
 	manager->server = server_new(manager);
 	manager->binder = binder_new(manager);

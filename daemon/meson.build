@@ -29,6 +29,7 @@ daemon_sources = files(
   'saver.c',
   'server/answer.c',
   'server/folders.c',
+  'server/life.c',
   'server/listener.c',
   'server/server.c',
   'server/udev-query.c',

@@ -6,15 +6,22 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "kernel/block.h"
+#include "kernel/hold.h"
 #include "kernel/link-events.h"
 #include "kernel/mounts.h"
 #include "kernel/uevent.h"
+#include "links.h"
 #include "log.h"
 #include "plan/exports.h"
+#include "plan/trust.h"
 #include "server/server.h"
 #include "transport/transport.h"
 #include "worker/worker.h"
 #include "worker/workers.h"
+
+/* Disks' counters are read no faster than this, however many there are. */
+#define SAMPLE_SPACING (10 * MSEC)
 
 struct Observer {
 	Host *host;
@@ -54,6 +61,30 @@ static void poll_session(Observer *observer, Session *session, bool detailed)
 {
 	if (observe_session(observer, session, detailed) && !detailed)
 		observe_session(observer, session, true);
+}
+
+static void observe_hold(Observer *observer, Mapping *mapping)
+{
+	Hold hold;
+
+	if (!*mapping->hold.uuid)
+		return;
+
+	int r = hold_read(mapping->hold.uuid, &hold);
+	if (!lacks_resources(observer, r))
+		mapping_set_hold(mapping, r < 0 ? NULL : &hold);
+}
+
+static Mapping *find_by_device(const Host *host, const char *name)
+{
+	char uuid[HOLD_UUID_SIZE];
+
+	if (!text_after(name, "dm-"))
+		return index_get(&host->disks, name);
+	return host->holds.count == 0 || is_gate_device(name) ||
+			       block_read_dm_uuid(name, uuid, sizeof(uuid)) < 0
+		       ? NULL
+		       : host_find_hold(host, uuid);
 }
 
 static void observe_disk(Observer *observer, const char *name)
@@ -155,8 +186,7 @@ static void observe_sessions(Observer *observer, bool detailed)
 
 static void note_mount(const char *disk_name, dev_t device, const char *target, void *context)
 {
-	const Host *host = context;
-	Mapping *mapping = index_get(&host->disks, disk_name);
+	Mapping *mapping = find_by_device(context, disk_name);
 
 	if (mapping) {
 		text_list_add(&mapping->mountpoints, target);
@@ -194,12 +224,21 @@ void observer_scan(Observer *observer)
 	for (size_t i = 0; i < names.count; i++)
 		observe_disk(observer, names.items[i]);
 
+	INDEX_FOREACH(Mapping, mapping, &observer->host->holds) {
+		observe_hold(observer, mapping);
+		/* Nobody saw what closed it. */
+		if (mapping->hold.sound && !mapping->hold.open && mapping->recovery.trust == TRUST_FULL)
+			mapping_doubt(mapping, clock_now());
+	}
+
 	/* These lost their disk while no daemon was watching. */
 	TAILQ_FOREACH(object, &observer->host->all, all_link) {
 		Mapping *mapping = (Mapping *)object;
 
 		if (object->kind == OBJECT_MAPPING && mapping->sequence && !mapping->disk.sequence)
 			mapping_lose_disk(mapping);
+		else if (object->kind == OBJECT_MAPPING && mapping->managed && *mapping->disk.token.text)
+			mapping->refresh |= !mapping->recovery.witness.life;
 	}
 	INDEX_FOREACH(Export, export, &observer->host->exports)
 		export_inspect(export);
@@ -216,9 +255,40 @@ static bool is_session_event(const Uevent *event)
 	return false;
 }
 
+static void on_hold_event(Observer *observer, const Uevent *event)
+{
+	Mapping *mapping = find_by_device(observer->host, event->name);
+
+	/* One that was removed by hand can no longer be asked for its UUID. */
+	if (text_equal(event->action, "remove"))
+		INDEX_FOREACH(Mapping, other, &observer->host->holds)
+			if (!other->object.busy && text_equal(other->hold.name, event->name))
+				mapping = other;
+	if (!mapping || text_equal(event->synthetic, OUR_EVENT))
+		return;
+
+	/* udev asks for an event when a writer has closed it, which may have changed the partition table. */
+	if (event->synthetic && text_equal(mapping->hold.name, event->name)) {
+		mapping->hold_due = true;
+		object_touch(&mapping->object);
+	} else if (!event->synthetic && !mapping->object.busy) {
+		observe_hold(observer, mapping);
+	}
+}
+
 static void on_block_event(Observer *observer, const Uevent *event)
 {
+	Mapping *mapping = index_get(&observer->host->disks, event->name);
+
+	if (text_after(event->name, "dm-"))
+		on_hold_event(observer, event);
+	if (event->synthetic)
+		return;
+
 	exports_notice_device(observer->host, event->name, text_equal(event->action, "remove"), clock_now());
+	/* It may have been reopened already. */
+	if (mapping && text_equal(event->action, "offline"))
+		mapping_doubt(mapping, clock_now());
 	if (!text_equal(event->action, "add"))
 		observe_disk(observer, event->name);
 }
@@ -245,7 +315,7 @@ static void drain_uevents(Observer *observer)
 			adapters_changed = true;
 		else if (!text_equal(event.subsystem, "block"))
 			sessions_changed |= is_session_event(&event);
-		else if (!event.synthetic)
+		else
 			on_block_event(observer, &event);
 
 	/* librdmacm never closes an adapter, and the kernel waits for that before it removes one. */
@@ -260,6 +330,20 @@ static void drain_uevents(Observer *observer)
 	} else if (sessions_changed) {
 		observe_sessions(observer, false);
 	}
+}
+
+void observer_sample_writes(Session *session, Usec now)
+{
+	uint64_t sectors, flushes;
+
+	if (!session->unsettled || now - session->sampled_at < session->disks * SAMPLE_SPACING)
+		return;
+	session->unsettled = false;
+	session->sampled_at = now;
+	INDEX_FOREACH(Mapping, mapping, &session->mappings)
+		if (mapping_needs_settling(mapping) &&
+		    block_count_written(mapping->disk.name, &sectors, &flushes) == 0)
+			mapping_note_writes(mapping, sectors, flushes, now);
 }
 
 static void end_inheritance(Host *host)
@@ -289,15 +373,19 @@ void observer_after_step(Observer *observer, Object *object, const Step *step)
 {
 	drain_uevents(observer);
 
-	if (object->kind == OBJECT_PATH) {
+	if (object->kind == OBJECT_PULSE) {
+		poll_session(observer, path_of_pulse(object)->session, false);
+	} else if (object->kind == OBJECT_PATH) {
 		observe_session(observer, ((Path *)object)->session, true);
 	} else if (object->kind == OBJECT_SESSION) {
 		observe_session(observer, (Session *)object, true);
 	} else if (object->kind == OBJECT_MAPPING) {
-		const Mapping *mapping = (Mapping *)object;
+		Mapping *mapping = (Mapping *)object;
 
 		if (step->kind != STEP_ATTACH && mapping->disk.sequence)
 			observe_disk(observer, step->disk.name);
+		if (step->kind != STEP_ATTACH)
+			observe_hold(observer, mapping);
 		if (mapping->session->disks == 0)
 			observe_session(observer, mapping->session, true);
 	}
@@ -309,8 +397,15 @@ static int on_uevent(sd_event_source *source, int fd, uint32_t events, void *con
 	return 0;
 }
 
-static int on_link_event(sd_event_source *source, int fd, uint32_t events, void *observer)
+static int on_link_event(sd_event_source *source, int fd, uint32_t events, void *context)
 {
+	Observer *observer = context;
+
+	INDEX_FOREACH(Session, session, &observer->host->sessions[ROLE_CLIENT])
+		PATH_FOREACH(path, session) {
+			path->pulse.nudged = path->connected;
+			object_touch(&session->object);
+		}
 	if (link_events_drain(fd))
 		notice_new_links(observer);
 	return 0;

@@ -21,3 +21,6 @@ void observer_after_step(Observer *observer, Object *object, const Step *step);
 
 /* Reads who has the export open now. */
 void observer_read_users(Export *export);
+
+/* Reads how much was written to each disk, if the session has carried writes. */
+void observer_sample_writes(Session *session, Usec now);

@@ -44,7 +44,7 @@ static Plan advance(Manager *manager, Object *object)
 	Lane *lane = lane_of(&manager->host, &step);
 	if (lane && !lane_enter(lane, object))
 		return PLAN_WAIT;
-	step_begin(object, &step);
+	step_begin(object, &step, clock_now());
 	workers_submit(manager->workers, &step, on_step_done, manager, object);
 	return PLAN_STEP;
 }
@@ -145,8 +145,10 @@ static void reconcile_session(Manager *manager, Session *session)
 			break;
 	advance(manager, object);
 	advance(manager, &session->watch);
-	PATH_FOREACH(path, session)
+	PATH_FOREACH(path, session) {
 		advance(manager, &path->object);
+		advance(manager, &path->pulse.object);
+	}
 }
 
 static void reconcile_path(Manager *manager, Path *path)
@@ -154,7 +156,8 @@ static void reconcile_path(Manager *manager, Path *path)
 	bool listed = path_is_listed(path) && !path->session->retired;
 
 	publish_if(manager, &path->object, listed);
-	if (!listed && !path->object.busy)
+	log_path_state(path);
+	if (!listed && !path->object.busy && !path->pulse.object.busy)
 		path_free(path);
 }
 

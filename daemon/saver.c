@@ -33,12 +33,11 @@ static void on_saved(void *owner, void *object, const Step *step, const Outcome 
 static int write_draft(const Object *object, json_object *json, SaveOrder *order, Error *error)
 {
 	AUTO_FREE char *content = text_format("%s\n", json_object_to_json_string_ext(json, JSON_PRETTY));
-	AUTO_CLOSE int directory = directory_open(AT_FDCWD, STATE_DIRECTORY);
 
 	snprintf(order->draft, sizeof(order->draft), STATE_DIRECTORY "/draft-%" PRIu64 ".%d", object->id,
 		 getpid());
 
-	int r = file_replace(directory, order->draft, content);
+	int r = file_replace(AT_FDCWD, order->draft, content);
 	return r < 0 ? error_set(error, ERROR_FAILED,
 				 "cannot write to " STATE_DIRECTORY ": %s\nMake room in /run.", strerror(-r))
 		     : 0;

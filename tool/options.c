@@ -13,6 +13,8 @@ const Option options[OPTION_COUNT] = {
 			    "access", access_names },
 	[OPTION_POLICY] = { "policy", "POLICY", "min-inflight, round-robin or min-latency", "policy",
 			    policy_names },
+	[OPTION_HOLD] = { "hold", "DURATION",
+			  "keep I/O waiting through an outage; default: 10min; 0 fails it", "hold" },
 	[OPTION_PORT] = { "port", "N", "the server's RDMA port; default: 1234", "port" },
 	[OPTION_POLL_QUEUES] = { "poll-queues", "N", "queues for polled I/O, in a session of its own",
 				 "poll_queues" },

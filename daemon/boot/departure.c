@@ -4,6 +4,7 @@
 #include "kernel/unmount.h"
 #include "log.h"
 #include "plan/exports.h"
+#include "server/life.h"
 #include "worker/child.h"
 #include "worker/workers.h"
 
@@ -125,6 +126,8 @@ static void stop_serving(Departure *stage)
 		submit(stage, &step);
 	}
 	await(stage, MINUTE);
+	if (!stage->failed)
+		life_end_cleanly(host->life);
 }
 
 int depart(Manager *manager, Error *error)

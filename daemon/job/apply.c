@@ -139,6 +139,14 @@ static int change_mapping(Item *item, Mapping *mapping, Change change, Terms *te
 		return item_delegate(item, spec->remote, terms);
 	}
 
+	if (change == CHANGE_HOLD) {
+		mapping->spec.has_hold = true;
+		mapping->spec.hold = spec->hold;
+		object_amend(&mapping->object);
+		object_resave(&mapping->object, terms->origin ? 0 : KEPT_DEFINITION);
+		return item_start_over(item);
+	}
+
 	terms->type = change == CHANGE_PATHS ? &job_set_paths : &job_set_session;
 	terms->settings = must(json_object_new_object());
 	if (change == CHANGE_PATHS)

@@ -28,7 +28,7 @@ static int await_idle(Item *item)
 
 	if (!mapping->disk.sequence)
 		return error_set(&item->error, ERROR_NOT_FOUND, "it is not attached\nSee 'rnbd-tool list'.");
-	if (mapping->object.busy || mapping->new_size || mapping->remap || mapping->refresh)
+	if (!mapping_is_idle(mapping) || mapping->new_size || mapping->remap || mapping->refresh)
 		return ITEM_PENDING;
 	if (item->phase == PHASE_START)
 		error_clear(&mapping->failure);
@@ -66,8 +66,13 @@ static int review_remap(Item *item)
 	Mapping *mapping = (Mapping *)item->object;
 	int r = await_idle(item);
 
-	if (r <= 0 || item->phase == PHASE_WRITING || (mapping->disk.open && !mapping->withdrawn_by_server))
+	if (r > 0 && mapping->recovery.trust == TRUST_RESTORED)
+		return ITEM_PENDING;
+	if (r <= 0 || item->phase == PHASE_WRITING ||
+	    (mapping->disk.open && mapping->recovery.trust == TRUST_FULL))
 		return r;
+
+	mapping->force = item->terms->options.force;
 
 	item->changed = true;
 	mapping->remap = true;
@@ -80,7 +85,7 @@ static int abandon(Item *item)
 	Mapping *mapping = (Mapping *)item->object;
 
 	mapping->new_size = 0;
-	mapping->remap = false;
+	mapping->remap = mapping->force = false;
 	return -1;
 }
 
@@ -111,6 +116,7 @@ const JobType job_resize = {
 	.abandon = abandon,
 };
 
-const JobType job_remap = { "remap", NO_OPTIONS, .begin = begin, .review = review_remap, .abandon = abandon };
+const JobType job_remap = { "remap", OPTIONS(OPTION(force, KEY_FLAG)), .begin = begin, .review = review_remap,
+			    .abandon = abandon };
 
 const JobType job_wait = { "wait for", NO_OPTIONS, .harmless = true, .begin = begin_wait };

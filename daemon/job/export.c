@@ -44,6 +44,9 @@ static void add_grant(Item *item, Export *export, const char *client, json_objec
 	/* After a reboot, a client's driver must find nothing to reopen until its rnbdd has asked. */
 	if ((grant->namespace->named && !restored) || export->spec.bare)
 		grant_add_session(grant, session);
+	/* The likely writer from the start, so that its first map needs no write to the disk. */
+	if (!export->writer && (restored || grant->namespace->named))
+		export->writer = text_duplicate(restored ? json_get_text(binding, "writer") : session);
 	grant->fresh = !item->terms->origin;
 	item->changed = true;
 }

@@ -100,8 +100,7 @@ static int review(Item *item)
 	if (mapping->goal == MAPPING_DETACHED)
 		return error_set(&item->error, ERROR_FAILED, "something else unmapped it at once");
 
-	bool ready = mapping->link.made && link_is_settled(&mapping->link) && !mapping->object.busy &&
-		     session_is_configured(session);
+	bool ready = mapping->link.made && link_is_settled(&mapping->link) && session_is_configured(session);
 	return ready ? succeed(item) : ITEM_PENDING;
 }
 

@@ -98,10 +98,11 @@ static int start_cut(Item *item, PathGoal goal)
 			goal == PATH_DOWN && session->role == ROLE_CLIENT && terms->options.path) < 0)
 		return -1;
 	if ((last_working || last_of_all) && !terms->options.force)
-		return error_set(&item->error, ERROR_UNSAFE,
-				 "this cuts the session's last path, so all I/O to its devices would fail\n"
-				 "%s first, or use --force.",
-				 terms->options.path ? "Connect another path" : "Unmap them");
+		return error_set(
+			&item->error, ERROR_UNSAFE,
+			"this cuts the session's last path, so all I/O to its devices would wait or fail\n"
+			"%s first, or use --force.",
+			terms->options.path ? "Connect another path" : "Unmap them");
 
 	PATH_FOREACH(path, session)
 		if (is_target(terms, path) && path->goal != goal) {

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "base/parse.h"
+#include "config/binding.h"
 #include "export/turns.h"
 #include "observer.h"
 #include "transport/transport.h"
+#include "worker/workers.h"
 
 #define PATIENCE (5 * SEC)
 #define RESOLVER_PATIENCE (1500 * MSEC)
@@ -123,12 +125,60 @@ static int answer_list(Exchange *exchange)
 	return ANSWERED;
 }
 
+static SessionReport *read_session(const Exchange *exchange)
+{
+	AUTO_FREE SessionReport *report = NEW(SessionReport);
+	const char *name = exchange->asked->session;
+
+	return *name && transports[TRANSPORT_RNBD]->read_session(ROLE_SERVER, name, false, report) == 0
+		       ? TAKE(report, NULL)
+		       : NULL;
+}
+
+/* The driver takes any session name, so go by the addresses that its paths come from. */
+static bool is_callers(const Exchange *exchange, const SessionReport *report)
+{
+	const Namespace *proven = exchange->proven;
+
+	for (size_t i = 0; report && i < report->path_count; i++) {
+		const Address *source = &report->paths[i].pair.source;
+
+		if (address_equal(source, &exchange->question->frame.caller) ||
+		    (proven && !strchr(proven->client, '/') && namespace_admits(proven, source)))
+			return true;
+	}
+	return false;
+}
+
+static int answer_drop(Exchange *exchange)
+{
+	AUTO_FREE SessionReport *report = read_session(exchange);
+	bool all = text_equal(exchange->asked->list, NEWS_OF_ALL);
+	Step step = { .kind = STEP_DISCONNECT_PATH, .role = ROLE_SERVER, .force = true };
+	AddressPair pair;
+
+	if (!is_callers(exchange, report) || (!all && !pair_parse(exchange->asked->list, &pair)))
+		return error_set(&exchange->error, ERROR_NOT_FOUND, "this host has no such session here");
+
+	TEXT_COPY(step.session, exchange->asked->session);
+	for (size_t i = 0; i < report->path_count; i++)
+		if (all || pair_matches(&report->paths[i].pair, &pair)) {
+			TEXT_COPY(step.path_name, report->paths[i].kernel_name);
+			workers_submit(exchange->manager->workers, &step, NULL, NULL, NULL);
+		}
+	return ANSWERED;
+}
+
 static int answer_news(Exchange *exchange)
 {
 	const Host *host = exchange->host;
 	uint64_t since = exchange->asked->generation;
 	bool all = since < host->sweeping_generation || since > host->generation;
 
+	AUTO_FREE SessionReport *session = read_session(exchange);
+
+	if (session)
+		TEXT_COPY(exchange->answer->session, exchange->asked->session);
 	exchange->answer->generation = host->generation;
 	if (since == host->generation)
 		return ANSWERED;
@@ -152,6 +202,12 @@ static int not_exported(Exchange *exchange)
 	const char *name = known && known->named ? known->client : *asked->host ? asked->host : address;
 	Suggestion suggestion = { .word = asked->export };
 
+	if (*asked->token.text && !index_get(&exchange->host->exports, asked->export) &&
+	    binding_has_token(asked->export, &asked->token))
+		return error_set(&exchange->error, ERROR_UNREACHABLE,
+				 "the server has not brought %s back since it booted\nRun 'rnbd-tool config "
+				 "check' there.",
+				 asked->export);
 	if (*asked->token.text)
 		return error_set(&exchange->error, ERROR_NOT_FOUND,
 				 "the server has withdrawn %s from this host\nUnmap it. If it is exported "
@@ -187,6 +243,7 @@ static int find_ready_grant(Exchange *exchange, Grant **grant)
 			"the server is waiting for the disk of %s\n'rnbd-tool export list' there says why.",
 			export->spec.name);
 	exchange->answer->size = export->source.size;
+	exchange->answer->life = exchange->host->life + export->losses;
 	return 1;
 }
 
@@ -216,6 +273,43 @@ static int choose_access(Exchange *exchange, const Export *export)
 		export->spec.name);
 }
 
+static int check_unbroken(Exchange *exchange, const Export *export, Access access)
+{
+	const Message *asked = exchange->asked;
+
+	if (access == ACCESS_RW && export->spec.access == ACCESS_RW && export->writer &&
+	    !text_equal(export->writer, asked->session))
+		return error_set(
+			&exchange->error, ERROR_UNSAFE,
+			"%s was given to another writer, %s, while this host was cut off\n"
+			"Unmount and unmap it, and map it anew; or go on with 'rnbd-tool remap --force'.",
+			export->spec.name, export->writer);
+	if (asked->life && asked->life != exchange->answer->life)
+		return error_set(
+			&exchange->error, ERROR_UNSAFE,
+			"the server or its disk crashed, and may have lost writes that it had acknowledged\n"
+			"Unmount and unmap it, map it anew and check it; or go on with 'rnbd-tool remap "
+			"--force'.");
+	return 0;
+}
+
+/* Returns 1 once the last writer cannot come back unnoticed, not even after a crash here. */
+static int note_writer(Exchange *exchange, Export *export)
+{
+	const char *session = exchange->asked->session;
+
+	if (!text_equal(export->writer, session)) {
+		GRANT_FOREACH(grant, export)
+			if (export->writer && export->spec.access == ACCESS_RW)
+				grant_drop_session(grant, export->writer);
+		exchange->question->saving = export->writer;
+		free(TAKE(export->writer, text_duplicate(session)));
+		object_amend(&export->object);
+		object_resave(&export->object, KEPT_BINDING);
+	}
+	return !exchange->question->saving || !object_is_saving(&export->object);
+}
+
 static int answer_open(Exchange *exchange)
 {
 	const char *session = exchange->asked->session;
@@ -229,9 +323,14 @@ static int answer_open(Exchange *exchange)
 	if ((access = choose_access(exchange, grant->export)) < 0)
 		return -1;
 
+	if (text_equal(exchange->asked->topic, TOPIC_RESUME) &&
+	    check_unbroken(exchange, grant->export, access) < 0)
+		return -1;
+
 	if (access != ACCESS_RO) {
 		observer_read_users(grant->export);
-		if ((r = grant_take_turn(grant, session, access, &exchange->error)) <= 0)
+		if ((r = grant_take_turn(grant, session, access, &exchange->error)) <= 0 ||
+		    (r = note_writer(exchange, grant->export)) <= 0)
 			return r;
 	}
 	if (!grant_add_session(grant, session))
@@ -253,8 +352,10 @@ static int dispatch(Exchange *exchange)
 		const char *topic;
 		int (*answer)(Exchange *exchange);
 	} topics[] = {
-		{ TOPIC_HELLO, answer_hello },       { TOPIC_LIST, answer_list }, { TOPIC_OPEN, answer_open },
-		{ TOPIC_DESCRIBE, answer_describe }, { TOPIC_NEWS, answer_news },
+		{ TOPIC_HELLO, answer_hello }, { TOPIC_LIST, answer_list },
+		{ TOPIC_OPEN, answer_open },   { TOPIC_DESCRIBE, answer_describe },
+		{ TOPIC_NEWS, answer_news },   { TOPIC_RESUME, answer_open },
+		{ TOPIC_DROP, answer_drop },
 	};
 
 	for (size_t i = 0; i < ELEMENTS(topics); i++)

@@ -21,25 +21,33 @@ static int make_link(const char *folder, const char *path, const Grant *grant)
 	return -1;
 }
 
+static int update_link(const Grant *grant, const char *session, bool wanted)
+{
+	AUTO_FREE char *folder = text_format(NAMESPACES_DIRECTORY "/%s", session);
+	AUTO_FREE char *ticket = ticket_format(grant->export->spec.name, &grant->token);
+	AUTO_FREE char *path = text_format("%s/%s", folder, ticket);
+
+	if (wanted)
+		return make_link(folder, path, grant);
+	unlink(path);
+	rmdir(folder);
+	return 0;
+}
+
 void folders_update(Grant *grant)
 {
+	for (size_t i = 0; i < grant->dropped.count; i++)
+		update_link(grant, grant->dropped.items[i], false);
+	text_list_clear(&grant->dropped);
+
 	/* After a restart, leave things as they are until the gate has been looked at. */
 	if (!grant->links_due || (!grant->leaving && !grant->gate_open && !grant->backoff.until))
 		return;
 
 	grant->links_due = false;
-	for (size_t i = 0; i < grant->sessions.count; i++) {
-		AUTO_FREE char *folder = text_format(NAMESPACES_DIRECTORY "/%s", grant->sessions.items[i]);
-		AUTO_FREE char *ticket = ticket_format(grant->export->spec.name, &grant->token);
-		AUTO_FREE char *path = text_format("%s/%s", folder, ticket);
-
-		if (grant->gate_open && !grant->leaving) {
-			grant->links_due |= make_link(folder, path, grant) < 0;
-		} else {
-			unlink(path);
-			rmdir(folder);
-		}
-	}
+	for (size_t i = 0; i < grant->sessions.count; i++)
+		grant->links_due |=
+			update_link(grant, grant->sessions.items[i], grant->gate_open && !grant->leaving) < 0;
 }
 
 static bool is_accounted_for(const Host *host, const char *ticket)

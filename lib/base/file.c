@@ -100,7 +100,9 @@ int file_write(int directory, const char *name, const char *format, ...)
 
 int file_replace(int directory, const char *name, const char *content)
 {
-	static const char draft[] = ".draft";
+	const char *slash = strrchr(name, '/');
+	AUTO_FREE char *draft =
+		text_format("%.*s.draft-%d", slash ? (int)(slash + 1 - name) : 0, name, gettid());
 	AUTO_CLOSE int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 	int r = fd < 0 ? -errno : write_whole(fd, content);
 

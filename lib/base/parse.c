@@ -145,3 +145,16 @@ const char *size_format(char buffer[static SIZE_TEXT_SIZE], uint64_t bytes)
 	snprintf(buffer, SIZE_TEXT_SIZE, "%.*f%c", *unit != 'B', value, *unit);
 	return buffer;
 }
+
+const char *duration_format(char buffer[static DURATION_TEXT_SIZE], Usec duration)
+{
+	Usec unit = duration % MINUTE == 0 && duration ? MINUTE : duration % SEC == 0 ? SEC : MSEC;
+
+	if (duration == FOREVER)
+		return "infinity";
+	snprintf(buffer, DURATION_TEXT_SIZE, "%" PRIu64 "%s", duration / unit + (duration % unit != 0),
+		 unit == MINUTE ? "min"
+		 : unit == SEC  ? "s"
+				: "ms");
+	return buffer;
+}

@@ -289,3 +289,13 @@ const char *suggestion_format(char buffer[static SHOWN_SIZE * 2], const Suggesti
 		sprintf(buffer, "Did you mean '%s'? ", SHOWN(suggestion->best));
 	return buffer;
 }
+
+/* FNV-1a, cut to what JSON readers take for an integer. */
+uint64_t bytes_hash(const void *bytes, size_t size)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+	return hash >> 11 ?: 1;
+}

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -58,3 +59,6 @@ const char *suggestion_format(char buffer[static SHOWN_SIZE * 2], const Suggesti
 #define LIST_FOREACH_WORD(word, list)                                                                        \
 	for (char *word##_rest, *(word) = strtok_r(list, " ", &word##_rest); word;                           \
 	     (word) = strtok_r(NULL, " ", &word##_rest))
+
+/* Never 0. Tells contents apart, but not against an adversary. */
+uint64_t bytes_hash(const void *bytes, size_t size);

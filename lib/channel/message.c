@@ -28,8 +28,9 @@ static const Entry entries[] = {
 	ENTRY(topic, ENTRY_WORD),   ENTRY(host, ENTRY_WORD),         ENTRY(export, ENTRY_WORD),
 	ENTRY(session, ENTRY_WORD), ENTRY(access, ENTRY_WORD),       ENTRY(server, ENTRY_SECRET),
 	ENTRY(pass, ENTRY_SECRET),  ENTRY(token, ENTRY_SECRET),      ENTRY(port, ENTRY_NUMBER),
-	ENTRY(size, ENTRY_NUMBER),  ENTRY(generation, ENTRY_NUMBER), ENTRY(list, ENTRY_TEXT),
-	ENTRY(error, ENTRY_WORD),   ENTRY(cause, ENTRY_TEXT),        ENTRY(remedy, ENTRY_TEXT),
+	ENTRY(size, ENTRY_NUMBER),  ENTRY(generation, ENTRY_NUMBER), ENTRY(life, ENTRY_NUMBER),
+	ENTRY(list, ENTRY_TEXT),    ENTRY(error, ENTRY_WORD),        ENTRY(cause, ENTRY_TEXT),
+	ENTRY(remedy, ENTRY_TEXT),
 };
 
 _Static_assert(sizeof(Message) + ELEMENTS(entries) * 32 < MESSAGE_SIZE_MAX,

@@ -20,7 +20,9 @@
 #define TOPIC_LIST "list"         /* Gives the caller's exports that sort after the one named. */
 #define TOPIC_OPEN "open"         /* Readies an export for a session, and gives token and access. */
 #define TOPIC_DESCRIBE "describe" /* Gives an export's size. */
-#define TOPIC_NEWS "news"         /* Gives the exports that changed since a generation. */
+#define TOPIC_RESUME "resume" /* Like open, but refuses if another wrote, or if the life given has ended. */
+#define TOPIC_DROP "drop"     /* Ends the listed path of the caller's session, or all its paths. */
+#define TOPIC_NEWS "news" /* Gives the exports that changed since a generation, and the session if known. */
 
 #define NEWS_OF_ALL "*"
 
@@ -37,6 +39,7 @@ typedef struct Message {
 	uint64_t port;
 	uint64_t size;
 	uint64_t generation;
+	uint64_t life;                /* Of the export's cache. */
 	char list[MESSAGE_LIST_SIZE]; /* Words, each followed by a space. */
 	char error[48];               /* As on D-Bus. */
 	char cause[512], remedy[512];

@@ -17,6 +17,7 @@ json_object *binding_from_export(const Export *export)
 	json_add(binding, "source", json_text(export->spec.source));
 	json_add(binding, "identity", json_text(export->spec.identity));
 	json_add(binding, "tokens", tokens);
+	json_add(binding, "writer", json_text(export->writer));
 	return binding;
 }
 
@@ -56,4 +57,20 @@ bool binding_restore_token(json_object *binding, Grant *grant)
 		return false;
 	grant->token = token;
 	return true;
+}
+
+bool binding_has_token(const char *export, const Secret *token)
+{
+	AUTO_FREE char *path = name_check(export, &(Error){ 0 }) < 0 ? NULL : binding_path(export);
+	AUTO_JSON json_object *binding = path ? json_object_from_file(path) : NULL;
+	json_object *tokens = json_object_object_get(binding, "tokens");
+	bool has = false;
+	Secret known;
+
+	if (json_object_is_type(tokens, json_type_object)) {
+		json_object_object_foreach(tokens, client, text)
+			has |= client && secret_parse(json_object_get_string(text), &known) &&
+			       secret_matches(&known, token);
+	}
+	return has;
 }

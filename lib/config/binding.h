@@ -12,3 +12,5 @@ int binding_read(const ExportSpec *spec, json_object **binding, Error *error);
 const char *binding_identity(json_object *binding, const ExportSpec *spec);
 /* Returns whether GRANT got its old token. */
 bool binding_restore_token(json_object *binding, Grant *grant);
+
+bool binding_has_token(const char *export, const Secret *token);

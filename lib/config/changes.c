@@ -1,5 +1,6 @@
 #include "config/changes.h"
 
+#include "base/parse.h"
 #include "plan/bind.h"
 
 void changes_clear(Changes *changes)
@@ -39,6 +40,10 @@ static void session_changes(const Mapping *mapping, const MappingSpec *spec, Cha
 		    text_format("set max_reconnects to %d", spec->settings.max_reconnects));
 
 	paths_only.settings = SESSION_SETTINGS_UNSET;
+	if (TAKE(paths_only.has_hold, false) && spec->hold && *mapping->hold.uuid &&
+	    spec->hold != mapping_hold_time(mapping))
+		add(changes, CHANGE_HOLD, text_format("set the hold to %s", DURATION_TEXT(spec->hold)));
+
 	AUTO_FREE char *difference = mapping_difference(mapping, &paths_only);
 	if (difference)
 		add_list(changes, CHANGE_PATHS, "set the paths to", &spec->paths);
@@ -56,10 +61,11 @@ void mapping_changes(const Mapping *mapping, const MappingSpec *spec, Changes *c
 		return;
 	}
 
-	/* A session's paths and settings can change under I/O. The rest cannot. */
+	/* A session's paths and settings can change under I/O, as can a hold's length. The rest cannot. */
 	MappingSpec fixed = *spec;
 	fixed.paths = (TextList){ 0 };
 	fixed.settings = SESSION_SETTINGS_UNSET;
+	fixed.has_hold &= !(spec->hold && *mapping->hold.uuid);
 
 	AUTO_FREE char *difference = mapping_difference(mapping, &fixed);
 	if (difference)

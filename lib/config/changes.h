@@ -12,6 +12,7 @@ typedef enum Change {
 	CHANGE_CREATE = 4, /* Or add clients. */
 	CHANGE_SETTINGS = 8,
 	CHANGE_PATHS = 16,
+	CHANGE_HOLD = 32,
 } Change;
 
 typedef struct Changes {

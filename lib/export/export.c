@@ -16,6 +16,7 @@ void export_redefine(Export *export, const ExportSpec *spec, const char *identit
 	export->spec.identity = text_duplicate(identity);
 	export->spec.clients = (TextList){ 0 };
 	export->source = (Source){ 0 };
+	free(TAKE(export->writer, NULL));
 	export_spec_clear(&old);
 }
 
@@ -39,6 +40,7 @@ void export_free(Export *export)
 	index_remove(&export->object.host->exports, export->spec.name, export);
 	object_clear(&export->object);
 	export_spec_clear(&export->spec);
+	free(export->writer);
 
 	free(export);
 }
@@ -217,6 +219,7 @@ void grant_free(Grant *grant)
 	object_amend(&grant->export->object);
 	grant_clear_users(grant);
 	text_list_clear(&grant->sessions);
+	text_list_clear(&grant->dropped);
 	free(grant);
 }
 
@@ -230,6 +233,15 @@ bool grant_add_session(Grant *grant, const char *session)
 	grant->links_due = true;
 	object_amend(&grant->export->object);
 	return true;
+}
+
+void grant_drop_session(Grant *grant, const char *session)
+{
+	if (grant->export->spec.bare || !text_list_contains(&grant->sessions, session))
+		return;
+	text_list_add(&grant->dropped, session);
+	text_list_remove(&grant->sessions, session);
+	object_amend(&grant->export->object);
 }
 
 void grant_add_user(Grant *grant, const char *session, Access access)

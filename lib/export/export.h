@@ -40,6 +40,7 @@ typedef struct Grant {
 	unsigned gate_number;
 	char gate_name[DISK_NAME_SIZE];
 	TextList sessions; /* Whose folders have a link to the gate. */
+	TextList dropped;  /* Whose links are to go. */
 	bool may_write;    /* It is its turn to write. */
 	bool leaving;
 	bool fresh; /* Added by the request that is under way. */
@@ -63,6 +64,8 @@ struct Export {
 	Source source;       /* As last seen. */
 	uint64_t generation; /* The host's, when its size last changed. */
 	Usec inspected_at;
+	unsigned losses; /* How often its source went missing, and its cache with it. */
+	char *writer;    /* The session that was last given the turn to write. */
 };
 
 #define GRANT_FOREACH(grant, export)                                                                         \
@@ -92,6 +95,7 @@ Grant *grant_new(Export *export, const char *client, unsigned gate_number);
 void grant_free(Grant *grant);
 void grant_leave(Grant *grant);
 bool grant_add_session(Grant *grant, const char *session); /* False if it has too many. */
+void grant_drop_session(Grant *grant, const char *session);
 void grant_add_user(Grant *grant, const char *session, Access access);
 void grant_clear_users(Grant *grant);
 bool grant_wants_writable(const Grant *grant);

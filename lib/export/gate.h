@@ -36,6 +36,7 @@ typedef struct GateReport {
 	bool known;
 	bool open; /* It leads to the source. */
 	bool writable;
+	bool lost; /* It led to a source that has gone. */
 	Source source;
 	char identity[IDENTITY_SIZE];
 } GateReport;

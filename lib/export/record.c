@@ -20,6 +20,8 @@ void export_write_record(const Export *export, json_object *record)
 	json_add(record, "spec", export_spec_to_json(&export->spec));
 	json_add(record, "identity", json_text(export->spec.identity));
 	json_add(record, "unbound", json_object_new_boolean(export->unbound));
+	json_add(record, "losses", json_object_new_int64(export->losses));
+	json_add(record, "writer", json_text(export->writer));
 	json_add(record, "grants", grants);
 }
 
@@ -51,6 +53,8 @@ Object *export_restore(Host *host, json_object *record, Error *error)
 
 	Export *export = export_new(host, &spec, json_get_text(record, "identity"));
 	export->unbound = json_get_flag(record, "unbound");
+	export->losses = json_get_number(record, "losses");
+	export->writer = text_duplicate(json_get_text(record, "writer"));
 	for (size_t i = 0; i < json_list_length(grants); i++)
 		restore_grant(export, json_object_array_get_idx(grants, i));
 	return &export->object;

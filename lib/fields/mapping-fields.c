@@ -1,3 +1,4 @@
+#include "base/parse.h"
 #include "fields/fields.h"
 #include "model/session.h"
 
@@ -19,6 +20,8 @@ GET(session, json_text(mapping->session ? mapping->session->name : NULL))
 GET(access, json_text(access_names[mapping_access(mapping)]))
 GET(size, field_number_or_null(mapping->disk.sequence ? (int64_t)mapping->disk.size : -1))
 GET(poll_queues, json_object_new_int(mapping->spec.poll_queues))
+GET(hold, json_text(DURATION_TEXT(mapping_hold_time(mapping))))
+GET(hold_device, *mapping->hold.name ? field_take_text(text_format("/dev/%s", mapping->hold.name)) : NULL)
 GET(state, json_text(state_names[mapping_state(mapping)]))
 GET(reason, field_take_text(mapping_reason(mapping)))
 GET(paths_up, json_object_new_int64(count_paths(mapping).up))
@@ -39,7 +42,9 @@ static const Field fields[] = {
 	{ "access", FIELD_TEXT, get_access, "rw, ro or migration" },
 	{ "size", FIELD_BYTES, get_size, "its size" },
 	{ "poll_queues", FIELD_NUMBER, get_poll_queues, "queues for polled I/O" },
-	{ "state", FIELD_STATE, get_state, "connecting, ready, degraded, failed or unmapped" },
+	{ "hold", FIELD_TEXT, get_hold, "how long I/O waits through an outage" },
+	{ "hold_device", FIELD_TEXT, get_hold_device, "the kernel's device in which it waits" },
+	{ "state", FIELD_STATE, get_state, "connecting, ready, degraded, holding, failed or unmapped" },
 	{ "reason", FIELD_TEXT, get_reason, "why it is not ready" },
 	{ "paths", FIELD_FRACTION, NULL, "connected paths, of all" },
 	{ "paths_up", FIELD_NUMBER, get_paths_up, "connected paths" },

@@ -8,11 +8,13 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
+#include "model/hold.h"
 
 #define SECTOR_SIZE 512
 
 int block_read(int directory, const char *name, Disk *disk)
 {
+	char cache[32];
 	int r;
 
 	TEXT_COPY(disk->name, name);
@@ -22,6 +24,8 @@ int block_read(int directory, const char *name, Disk *disk)
 		return r;
 
 	disk->size *= SECTOR_SIZE;
+	FILE_READ(directory, "queue/write_cache", cache);
+	disk->volatile_cache = !text_equal(cache, "write through");
 	return 0;
 }
 
@@ -36,28 +40,77 @@ int block_open_directory(const Disk *disk)
 	return TAKE(directory, -1);
 }
 
+int block_read_dm_uuid(const char *name, char *uuid, size_t size)
+{
+	AUTO_FREE char *path = text_format("/sys/block/%s/dm/uuid", name);
+
+	return file_read(AT_FDCWD, path, uuid, size);
+}
+
+static bool is_partition_of_hold(const char *name)
+{
+	char uuid[HOLD_UUID_SIZE];
+
+	return block_read_dm_uuid(name, uuid, sizeof(uuid)) == 0 && text_after(uuid, "part") &&
+	       strstr(uuid, "-" HOLD_UUID_PREFIX);
+}
+
 void block_list_devices(const char *disk_name, TextList *names)
 {
-	AUTO_FREE char *path = text_format("/sys/class/block/%s", disk_name);
+	bool mapped = text_after(disk_name, "dm-");
+	AUTO_FREE char *path = text_format("/sys/class/block/%s%s", disk_name, mapped ? "/holders" : "");
 	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, path);
 
 	text_list_add(names, disk_name);
 	for (const char *name; (name = directory_next(listing));)
-		if (text_after(name, disk_name))
+		if (mapped ? is_partition_of_hold(name) : text_after(name, disk_name) != NULL)
 			text_list_add(names, name);
 }
 
-int block_read_uncached(const Disk *disk, uint64_t offset)
+int block_count_written(const char *disk_name, uint64_t *sectors, uint64_t *flushes)
+{
+	enum {
+		WRITTEN = 6,
+		DISCARDED = 13,
+		FLUSHES = 15,
+		COUNT
+	};
+	AUTO_FREE char *path = text_format("/sys/block/%s/stat", disk_name);
+	uint64_t counters[COUNT] = { 0 };
+	int r = file_read_numbers(AT_FDCWD, path, counters, COUNT);
+
+	*sectors = counters[WRITTEN] + counters[DISCARDED];
+	*flushes = counters[FLUSHES];
+	return r < 0 ? r : 0;
+}
+
+static int open_disk(const Disk *disk, int flags)
 {
 	AUTO_FREE char *path = text_format("/dev/%s", disk->name);
-	AUTO_FREE void *block = must(aligned_alloc(disk->block_size, disk->block_size));
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(path, flags | O_CLOEXEC);
 	uint64_t sequence;
 
 	if (fd < 0 || ioctl(fd, BLKGETDISKSEQ, &sequence) < 0)
 		return -errno;
-	if (sequence != disk->sequence)
-		return -ENODEV;
+	return sequence == disk->sequence ? TAKE(fd, -1) : -ENODEV;
+}
+
+int block_open_fresh(const Disk *disk)
+{
+	int fd = open_disk(disk, O_RDONLY);
+
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+	return fd;
+}
+
+int block_read_uncached(const Disk *disk, uint64_t offset)
+{
+	AUTO_FREE void *block = must(aligned_alloc(disk->block_size, disk->block_size));
+	AUTO_CLOSE int fd = open_disk(disk, O_RDONLY | O_DIRECT);
+
+	if (fd < 0)
+		return fd;
 
 	ssize_t length = pread(fd, block, disk->block_size, (off_t)offset);
 	if (length < 0)

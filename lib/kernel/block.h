@@ -22,3 +22,8 @@ int block_device_name(int directory, char name[static DISK_NAME_SIZE]);
 char *block_node(const char *name);
 
 int block_flush_number(dev_t device);
+
+int block_read_dm_uuid(const char *name, char *uuid, size_t size);
+int block_count_written(const char *disk_name, uint64_t *sectors, uint64_t *flushes);
+/* For reading, with nothing cached: writes to a device above the disk go past its cache. */
+int block_open_fresh(const Disk *disk);

@@ -1,24 +1,39 @@
 /*
- * Device-mapper devices with one target. All return a negative errno on failure.
+ * Device-mapper devices with one target, known by their UUIDs. All return a negative errno on failure, and
+ * -ENXIO if there is no such device.
  * These are plain ioctls: libdevmapper has global state, so one stuck disk would hold up every thread.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
+
+#define DM_TEXT_SIZE 256
 
 typedef struct DmTable {
 	uint64_t sectors; /* 0 if no table is loaded. */
 	char type[16];
-	char parameters[128];
+	char parameters[DM_TEXT_SIZE];
 	bool read_only;
+
+	/* Only read. */
+	dev_t device;
+	unsigned openers;
 } DmTable;
 
-int dm_create(const char *name, const char *uuid, unsigned minor);
-int dm_read(const char *name, DmTable *table); /* -ENXIO if there is no such device. */
+int dm_create(const char *uuid, const char *name, unsigned minor); /* With 0, the kernel chooses. */
+int dm_rename(const char *uuid, const char *name);
+int dm_read(const char *uuid, DmTable *table);
+int dm_read_status(const char *uuid, DmTable *table); /* In place of the parameters. */
 
-/* Returns when all I/O under the old table has ended. */
-int dm_load(const char *name, const DmTable *table);
+/* Returns when all I/O under the old table has ended. What its target had queued goes to the new one. */
+int dm_load(const char *uuid, const DmTable *table);
+/* Unless the device has that table already. */
+int dm_ensure(const char *uuid, const DmTable *table);
+
+/* REPLY may be NULL. */
+int dm_message(const char *uuid, const char *message, char reply[DM_TEXT_SIZE]);
 
 /* WHEN_CLOSED has the kernel remove a device that is open later, rather than fail with -EBUSY. */
-int dm_remove(const char *name, bool when_closed);
+int dm_remove(const char *uuid, bool when_closed);

@@ -115,3 +115,53 @@ int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error 
 {
 	return probe_first(pairs, port, WAIT_FOR_REST, reach, &(size_t){ 0 }, error);
 }
+
+/* Returns whether there was an answer, which is a refusal. */
+static bool await_refusal(struct rdma_event_channel *channel, Usec pause)
+{
+	struct pollfd readable = { .fd = channel->fd, .events = POLLIN };
+	struct rdma_cm_event *event;
+
+	for (Usec end = clock_now() + pause, now;;) {
+		now = clock_now();
+		if (poll(&readable, 1, now < end ? (int)((end - now) / MSEC) : 0) <= 0 ||
+		    rdma_get_cm_event(channel, &event) < 0)
+			return false;
+
+		Probe *probe = event->id->context;
+		advance(probe, event->event, event->status);
+		rdma_ack_cm_event(event);
+		if (*probe->reach >= REACH_NOT_LISTENING)
+			return true;
+	}
+}
+
+/* The far kernel refuses a call to a port that nothing listens on, whatever its daemons do, and logs nothing.
+ */
+int probe_pulse(const AddressPair *given, unsigned attempts, Usec pause, Error *error)
+{
+	struct rdma_event_channel *channel = rdma_create_event_channel();
+	Probe probes[PULSE_ATTEMPTS_MAX] = { 0 };
+	AddressPair pair = *given;
+	Reach reach = REACH_SILENT;
+	bool answered = false;
+
+	if (!channel)
+		return error_set(error, ERROR_FAILED, "cannot open the RDMA connection manager: %m");
+
+	/* Attempts are counted rather than timed, so that a worker that was held up blames no path. */
+	for (Probe *probe = probes; !answered && probe < probes + attempts; probe++) {
+		probe->reach = &reach;
+		start(probe, channel, &pair, ANY_PORT);
+		answered = await_refusal(channel, pause);
+	}
+
+	bool asked = probes[0].id || reach != REACH_SILENT;
+	for (Probe *probe = probes; probe < probes + attempts; probe++)
+		if (probe->id)
+			rdma_destroy_id(probe->id);
+	rdma_destroy_event_channel(channel);
+	if (!asked)
+		return error_set(error, ERROR_FAILED, "cannot make an RDMA call");
+	return answered ? 0 : reach_error(reach, &pair, 0, error);
+}

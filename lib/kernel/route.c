@@ -189,3 +189,20 @@ void route_list_endpoints(EndpointList *endpoints)
 		endpoints->items[endpoints->count++] = endpoint;
 	}
 }
+
+int route_check_carrier(const Address *source, Error *error)
+{
+	CLEANUP(freeifaddrs_pointer) struct ifaddrs *all = NULL;
+
+	getifaddrs(&all);
+	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
+		Address address = { 0 };
+
+		if (entry->ifa_addr)
+			address_from_socket(entry->ifa_addr, &address);
+		if (address.kind && address_equal(&address, source) && !(entry->ifa_flags & IFF_RUNNING))
+			return error_set(error, ERROR_UNREACHABLE, "the link %s is down\nCheck its cable.",
+					 entry->ifa_name);
+	}
+	return 0;
+}

@@ -19,3 +19,6 @@ int route_resolve(const char *name, AddressList *addresses, Error *error);
 
 /* This host's addresses that an RDMA device serves. */
 void route_list_endpoints(EndpointList *endpoints);
+
+/* Fails if the link that has this address has no carrier. */
+int route_check_carrier(const Address *source, Error *error);

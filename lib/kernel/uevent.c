@@ -35,12 +35,12 @@ int uevent_receive(int fd, Uevent *event)
 
 	event->buffer[length] = '\0';
 	event->action = event->subsystem = "";
-	event->synthetic = false;
+	event->synthetic = NULL;
 	for (const char *entry = event->buffer; entry < event->buffer + length; entry += strlen(entry) + 1) {
 		event->action = text_after(entry, "ACTION=") ?: event->action;
 		event->subsystem = text_after(entry, "SUBSYSTEM=") ?: event->subsystem;
 		path = text_after(entry, "DEVPATH=") ?: path;
-		event->synthetic |= text_after(entry, "SYNTH_UUID=") != NULL;
+		event->synthetic = text_after(entry, "SYNTH_UUID=") ?: event->synthetic;
 	}
 	event->name = basename(path);
 	return 1;

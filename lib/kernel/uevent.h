@@ -8,7 +8,8 @@ typedef struct Uevent {
 	const char *action;
 	const char *subsystem;
 	const char *name;
-	bool synthetic; /* Someone wrote to the device's uevent file; nothing changed. */
+	const char
+		*synthetic; /* The UUID that someone wrote to the device's uevent file, or "0"; else NULL. */
 } Uevent;
 
 int uevent_open(void);

@@ -18,7 +18,7 @@
 DEFINE_CLEANUP(FILE *, fclose)
 
 typedef struct MountSearch {
-	const char *disk_name;
+	const TextList *devices;
 	char *target;
 } MountSearch;
 
@@ -29,14 +29,13 @@ static void match_mount(const char *disk_name, dev_t device, const char *target,
 	char name[DISK_NAME_SIZE] = "";
 
 	block_device_name(directory, name);
-	if (!search->target &&
-	    (text_equal(disk_name, search->disk_name) || text_equal(name, search->disk_name)))
+	if (!search->target && text_list_contains(search->devices, name))
 		search->target = text_escape(target);
 }
 
-static char *find_mount(const char *mountinfo, const char *disk_name)
+static char *find_mount(const char *mountinfo, const TextList *devices)
 {
-	MountSearch search = { .disk_name = disk_name };
+	MountSearch search = { devices };
 
 	mounts_visit(mountinfo, match_mount, &search);
 	return search.target;
@@ -53,8 +52,11 @@ static bool find_holder(const TextList *devices, Error *error)
 	for (size_t i = 0; i < devices->count; i++) {
 		AUTO_FREE char *path = text_format("/sys/class/block/%s/holders", devices->items[i]);
 		AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, path);
-		const char *holder = directory_next(listing);
+		const char *holder;
 		char name[256];
+
+		while ((holder = directory_next(listing)) && text_list_contains(devices, holder))
+			continue;
 
 		if (!holder)
 			continue;
@@ -124,7 +126,7 @@ static bool has_open(int process, const TextList *devices, mode_t mode)
 	return false;
 }
 
-static char *find_private_mount(int process, const char *pid, const char *disk_name, TextList *namespaces)
+static char *find_private_mount(int process, const char *pid, const TextList *devices, TextList *namespaces)
 {
 	char namespace[PATH_MAX];
 
@@ -134,7 +136,7 @@ static char *find_private_mount(int process, const char *pid, const char *disk_n
 	text_list_add(namespaces, namespace);
 
 	AUTO_FREE char *mountinfo = text_format("/proc/%s/mountinfo", pid);
-	return find_mount(mountinfo, disk_name);
+	return find_mount(mountinfo, devices);
 }
 
 static Usec explain_process(const TextList *devices, Error *error)
@@ -155,7 +157,7 @@ static Usec explain_process(const TextList *devices, Error *error)
 		if (process < 0 || FILE_READ(process, "comm", command) < 0)
 			continue;
 
-		AUTO_FREE char *target = find_private_mount(process, pid, devices->items[0], &namespaces);
+		AUTO_FREE char *target = find_private_mount(process, pid, devices, &namespaces);
 		if (target) {
 			error_set(error, ERROR_IN_USE,
 				  "it is mounted on %s in the mount namespace of process %s (%s)\nUnmount it "
@@ -180,14 +182,16 @@ static Usec explain_process(const TextList *devices, Error *error)
 Usec usage_explain(const char *disk_name, Error *error)
 {
 	CLEANUP(text_list_clear) TextList devices = { 0 };
-	AUTO_FREE char *target = find_mount(HOST_MOUNTS, disk_name);
+
+	block_list_devices(disk_name, &devices);
+
+	AUTO_FREE char *target = find_mount(HOST_MOUNTS, &devices);
 
 	if (target) {
 		error_set(error, ERROR_IN_USE, "it is mounted on %s\nUnmount it first" OR_FORCE, target);
 		return 0;
 	}
 
-	block_list_devices(disk_name, &devices);
 	if (find_holder(&devices, error) || find_swap(&devices, error) || find_loop(&devices, true, error))
 		return 0;
 	return explain_process(&devices, error);

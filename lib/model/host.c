@@ -45,6 +45,7 @@ void host_clear(Host *host)
 	index_clear(&host->gates);
 	index_clear(&host->mappings);
 	index_clear(&host->disks);
+	index_clear(&host->holds);
 	for (Role role = ROLE_CLIENT; role < ROLE_COUNT; role++)
 		index_clear(&host->sessions[role]);
 }
@@ -68,6 +69,10 @@ Mapping *host_find_mapping(const Host *host, const char *device, Error *error)
 
 	if (!mapping && !link_name)
 		mapping = index_get(&host->disks, text_after(device, "/dev/") ?: device);
+	if (!mapping && text_after(device, "/dev/dm-"))
+		INDEX_FOREACH(Mapping, held, &host->holds)
+			if (text_equal(held->hold.name, text_after(device, "/dev/")))
+				mapping = held;
 	if (mapping && mapping->named)
 		return mapping;
 	if (!error)

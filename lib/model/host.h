@@ -22,7 +22,9 @@ typedef enum ObjectKind {
 	OBJECT_NAMESPACE,
 	OBJECT_JOB,
 	OBJECT_KIND_COUNT,
-	OBJECT_WATCH = OBJECT_KIND_COUNT, /* Part of a session, and never published. */
+	/* Parts of a session and of a path, which run steps beside them. Never published. */
+	OBJECT_WATCH = OBJECT_KIND_COUNT,
+	OBJECT_PULSE,
 } ObjectKind;
 
 /* The first member of everything that is reconciled and published. */
@@ -61,6 +63,7 @@ enum {
 struct Host {
 	Index mappings;             /* By name. */
 	Index disks;                /* Mappings by kernel device name. */
+	Index holds;                /* Mappings by their hold's UUID. */
 	Index sessions[ROLE_COUNT]; /* By name. */
 	TAILQ_HEAD(, Object) changed;
 	TAILQ_HEAD(ObjectList, Object) all;
@@ -75,7 +78,10 @@ struct Host {
 	uint64_t sweeping_generation; /* Of the last that may concern any export. */
 	Usec fenced_at;
 
-	bool leaving; /* The host shuts down, so nothing is served any more. */
+	uint64_t life; /* Changes with each boot that no clean shutdown came before. */
+
+	bool stopping; /* The host has begun to shut down, so I/O is not held for long. */
+	bool leaving;  /* It is nearly down, and serves nothing any more. */
 };
 
 void host_init(Host *host);

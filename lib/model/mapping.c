@@ -1,11 +1,10 @@
 #include "model/mapping.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/parse.h"
 #include "model/session.h"
-
-const char *const state_names[] = { "connecting", "ready", "degraded", "failed", "unmapped", NULL };
 
 Mapping *mapping_new(Host *host, MappingSpec *spec)
 {
@@ -50,7 +49,11 @@ void mapping_leave(Mapping *mapping)
 
 	mapping->session = NULL;
 	mapping->sequence = mapping->export_size = 0;
-	mapping->adopted = mapping->force = mapping->withdrawn_by_server = mapping->inherited = false;
+	mapping->adopted = mapping->force = mapping->inherited = false;
+	index_remove(&mapping->object.host->holds, mapping->hold.uuid, mapping);
+	mapping->hold = (Hold){ 0 };
+	mapping->recovery = (Recovery){ 0 };
+	mapping->writing = (Writing){ 0 };
 	mapping->link = (Link){ 0 };
 	object_amend(&mapping->object);
 }
@@ -84,6 +87,16 @@ void mapping_enqueue(Mapping *mapping, MappingQueue *queue)
 	mapping->queue = queue;
 }
 
+void mapping_expect_hold(Mapping *mapping)
+{
+	Hold *hold = &mapping->hold;
+
+	if (*hold->uuid || !mapping->sequence || mapping_hold_time(mapping) == 0)
+		return;
+	snprintf(hold->uuid, sizeof(hold->uuid), HOLD_UUID_PREFIX "%" PRIu64, mapping->sequence);
+	index_put(&mapping->object.host->holds, hold->uuid, mapping);
+}
+
 void mapping_set_disk(Mapping *mapping, const Disk *disk)
 {
 	Index *disks = &mapping->object.host->disks;
@@ -92,6 +105,8 @@ void mapping_set_disk(Mapping *mapping, const Disk *disk)
 	if (disk && disk->sequence == mapping->disk.sequence && disk->size == mapping->disk.size &&
 	    disk->open == mapping->disk.open)
 		return;
+
+	bool lost = disk && !disk->open && (mapping->disk.open || !mapping->disk.sequence);
 
 	if (mapping->disk.sequence) {
 		index_remove(disks, mapping->disk.name, mapping);
@@ -109,9 +124,78 @@ void mapping_set_disk(Mapping *mapping, const Disk *disk)
 			mapping->backoff = (Backoff){ 0 };
 		}
 		mapping->sequence = disk->sequence;
+		mapping_expect_hold(mapping);
 	}
+	if (lost)
+		mapping_doubt(mapping, clock_now());
 	object_touch(&mapping->object);
 	object_touch(&session->object);
+}
+
+void mapping_set_hold(Mapping *mapping, const Hold *seen)
+{
+	Hold *hold = &mapping->hold, before = *hold;
+
+	*hold = seen ? *seen : (Hold){ 0 };
+	TEXT_COPY(hold->uuid, before.uuid);
+	if (!text_equal(hold->name, before.name) || hold->sound != before.sound ||
+	    hold->open != before.open || hold->queueing != before.queueing || hold->size != before.size)
+		object_touch(&mapping->object);
+}
+
+Usec mapping_hold_time(const Mapping *mapping)
+{
+	/* What is mounted from a disk cannot be moved onto a hold. */
+	if (!mapping->managed || mapping->adopted || mapping->spec.poll_queues)
+		return 0;
+	return mapping->spec.has_hold ? mapping->spec.hold : DEFAULT_HOLD;
+}
+
+const char *mapping_top(const Mapping *mapping)
+{
+	if (!mapping->disk.sequence)
+		return NULL;
+	return !*mapping->hold.uuid ? mapping->disk.name : mapping->hold.size ? mapping->hold.name : NULL;
+}
+
+bool mapping_is_idle(const Mapping *mapping)
+{
+	return !mapping->object.busy && (!*mapping->hold.uuid || mapping->recovery.trust != TRUST_FULL ||
+					 mapping->hold.size == mapping->disk.size);
+}
+
+Mapping *host_find_hold(const Host *host, const char *uuid)
+{
+	const char *own = uuid ? strstr(uuid, HOLD_UUID_PREFIX) : NULL;
+
+	return own && (own == uuid || text_after(uuid, "part")) ? index_get(&host->holds, own) : NULL;
+}
+
+void mapping_set_trust(Mapping *mapping, Trust trust, const Error *cause)
+{
+	Recovery *recovery = &mapping->recovery;
+
+	recovery->trust = trust;
+	recovery->cause = cause ? *cause : (Error){ 0 };
+	recovery->backoff = (Backoff){ 0 };
+	recovery->expired &= trust != TRUST_FULL;
+	mapping->session->troubled |= trust != TRUST_FULL;
+	object_amend(&mapping->object);
+	object_touch(&mapping->session->object);
+}
+
+void mapping_doubt(Mapping *mapping, Usec now)
+{
+	Recovery *recovery = &mapping->recovery;
+
+	/* With neither a hold nor a server that can be asked, the driver does as it likes. */
+	if (recovery->trust == TRUST_LOST || !mapping->managed ||
+	    !(*mapping->hold.uuid || *mapping->disk.token.text))
+		return;
+	if (recovery->trust == TRUST_FULL)
+		recovery->since = now;
+	recovery->doubted_again = true;
+	mapping_set_trust(mapping, TRUST_DOUBTED, NULL);
 }
 
 void mapping_set_goal(Mapping *mapping, MappingGoal goal)
@@ -181,8 +265,8 @@ bool link_is_settled(const Link *link)
 
 bool mapping_is_gone(const Mapping *mapping)
 {
-	return mapping->goal == MAPPING_DETACHED && !mapping->disk.sequence && !mapping->object.busy &&
-	       !mapping->inherited && link_is_settled(&mapping->link);
+	return mapping->goal == MAPPING_DETACHED && !mapping->disk.sequence && !*mapping->hold.name &&
+	       !mapping->object.busy && !mapping->inherited && link_is_settled(&mapping->link);
 }
 
 bool mapping_is_parked(const Mapping *mapping)
@@ -197,61 +281,6 @@ Access mapping_access(const Mapping *mapping)
 	return mapping->spec.access == ACCESS_DEFAULT ? ACCESS_RW : mapping->spec.access;
 }
 
-MappingState mapping_state(const Mapping *mapping)
-{
-	if (!mapping->disk.sequence)
-		return mapping->goal == MAPPING_ATTACHED ? STATE_CONNECTING : STATE_UNMAPPED;
-
-	PathCount paths = session_count_paths(mapping->session);
-	if (!mapping->disk.open || paths.up == 0 || mapping->withdrawn_by_server)
-		return STATE_FAILED;
-	return paths.up < paths.total ? STATE_DEGRADED : STATE_READY;
-}
-
-static char *degraded_reason(const Session *session)
-{
-	PATH_FOREACH(path, session)
-		if (path_is_listed(path) && !path->connected) {
-			AUTO_FREE char *reason = path_reason(path);
-
-			return text_format("path %s is down: %s", PAIR_TEXT(&path->pair), reason);
-		}
-	return NULL;
-}
-
-char *mapping_reason(const Mapping *mapping)
-{
-	const Session *session = mapping->session;
-
-	switch (mapping_state(mapping)) {
-	case STATE_CONNECTING:
-		if (mapping->failure.code)
-			return text_format("%.*s", error_cause_length(&mapping->failure),
-					   mapping->failure.text);
-		if (!session)
-			return text_format("looking up %s", mapping->spec.server);
-		if (session->refusal.code)
-			return text_format("%.*s", error_cause_length(&session->refusal),
-					   session->refusal.text);
-		return text_format("waiting for %s", mapping->spec.server);
-	case STATE_UNMAPPED:
-		return text_duplicate(mapping_is_parked(mapping)
-					      ? "it returns at boot, or with 'rnbd-tool apply'"
-					      : "waiting for the server to close it");
-	case STATE_FAILED:
-		if (mapping->withdrawn_by_server)
-			return text_duplicate("the server has withdrawn the export from this host; unmap it");
-		if (session_count_paths(session).up == 0)
-			return text_duplicate("no path to the server is connected");
-		return text_duplicate("the server has not reopened it; try 'rnbd-tool remap'");
-	case STATE_DEGRADED:
-		return degraded_reason(session);
-	case STATE_READY:
-		break;
-	}
-	return NULL;
-}
-
 char *mapping_device(const Mapping *mapping)
 {
 	if (!mapping->disk.sequence)
@@ -263,7 +292,7 @@ int mapping_check_resize(const Mapping *mapping, uint64_t size, bool force, Erro
 {
 	const Disk *disk = &mapping->disk;
 
-	if (!disk->open)
+	if (!disk->open || mapping->recovery.trust != TRUST_FULL)
 		return error_set(error, ERROR_UNREACHABLE,
 				 "the server does not have it open\nSee 'rnbd-tool show %s' for the reason.",
 				 mapping->spec.name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "model/hold.h"
 #include "model/observation.h"
 
 typedef enum MappingGoal {
@@ -13,6 +14,7 @@ typedef enum MappingState {
 	STATE_CONNECTING,
 	STATE_READY,
 	STATE_DEGRADED,
+	STATE_HOLDING,
 	STATE_FAILED,
 	STATE_UNMAPPED,
 } MappingState;
@@ -37,20 +39,23 @@ struct Mapping {
 	MappingGoal goal;
 	bool managed; /* False for a disk that was mapped by other means. */
 
-	bool adopted; /* It was unmanaged until a request matched it. */
-	bool named;   /* False once it only waits to be cleaned up; the name is free then. */
-	bool force;   /* Detach it even if it is in use. */
-	bool remap;
-	bool inherited;    /* Withdrawn under an earlier daemon, whose worker may yet attach it. */
-	uint64_t new_size; /* 0 unless a resize is wanted. */
-	bool refresh;      /* Ask the server's rnbdd about it. */
+	bool adopted;          /* It was unmanaged until a request matched it. */
+	bool named;            /* False once it only waits to be cleaned up; the name is free then. */
+	bool force;            /* Detach it even if it is in use. */
+	bool remap, remapping; /* A user asks for it; and the running step is for that. */
+	bool inherited;        /* Withdrawn under an earlier daemon, whose worker may yet attach it. */
+	uint64_t new_size;     /* 0 unless a resize is wanted. */
+	bool refresh;          /* Ask the server's rnbdd about it. */
 
 	/* Observed. */
 	Session *session;  /* NULL until the server has been looked up. */
 	uint64_t sequence; /* Of the one disk that it has or had. */
 	Disk disk;
 	uint64_t export_size; /* As the server last told; 0 if it never did. */
-	bool withdrawn_by_server;
+	Hold hold;
+	bool hold_due; /* It has to be made, or its partitions read again. */
+	Recovery recovery;
+	Writing writing;
 	TextList mountpoints;
 	Link link;
 	Error failure;   /* Of the last request. */
@@ -71,6 +76,8 @@ void mapping_join(Mapping *mapping, Session *session);
 void mapping_leave(Mapping *mapping);                        /* Its session. It has no disk, and no step. */
 void mapping_enqueue(Mapping *mapping, MappingQueue *queue); /* NULL takes it off its queue. */
 void mapping_set_disk(Mapping *mapping, const Disk *disk);
+void mapping_expect_hold(Mapping *mapping);                /* If it is to have one. */
+void mapping_set_hold(Mapping *mapping, const Hold *hold); /* NULL if there is no such device. */
 void mapping_set_goal(Mapping *mapping, MappingGoal goal);
 void mapping_release_name(Mapping *mapping); /* One that has an origin keeps it. */
 /* Has one that has no session tried at once. Takes over SPEC, unless it is NULL. */
@@ -93,3 +100,12 @@ char *mapping_reason(const Mapping *mapping); /* NULL when it is ready. */
 char *mapping_device(const Mapping *mapping); /* NULL while there is none. */
 
 int mapping_check_resize(const Mapping *mapping, uint64_t size, bool force, Error *error);
+
+Usec mapping_hold_time(const Mapping *mapping);
+const char *mapping_top(const Mapping *mapping); /* The kernel's name for what users open; NULL if none. */
+bool mapping_is_idle(const Mapping *mapping);    /* No step runs, and its hold has the disk's size. */
+/* UUID is that of a hold, or of one of its partitions. */
+Mapping *host_find_hold(const Host *host, const char *uuid);
+
+void mapping_doubt(Mapping *mapping, Usec now);
+void mapping_set_trust(Mapping *mapping, Trust trust, const Error *cause); /* CAUSE may be NULL. */

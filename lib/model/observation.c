@@ -1,7 +1,14 @@
 #include "model/observation.h"
 
+#include <sys/param.h>
+
 #include "model/mapping.h"
 #include "model/session.h"
+
+/* A path that fails this often, each time within STEADY_TIME, is left out: for 4 s, and up to 64 s. */
+#define FREE_FLAPS 3
+#define STEADY_TIME (10 * SEC)
+#define FIRST_DAMPING (4 * SEC)
 
 static Mapping *find_claimant(Session *session, const DiskReport *report)
 {
@@ -51,11 +58,60 @@ void mapping_lose_disk(Mapping *mapping)
 		mapping_release_name(mapping);
 }
 
+static void note_transition(Path *path, bool connected, Usec now)
+{
+	Pulse *pulse = &path->pulse;
+	bool asked_for = path->goal != PATH_UP || path->hurry || path->session->disks == 0;
+
+	if (!connected && !asked_for)
+		pulse->flaps = now - pulse->changed_at < STEADY_TIME ? pulse->flaps + 1 : 0;
+	pulse->damped_until = !connected && !asked_for && pulse->flaps > FREE_FLAPS
+				      ? now + (FIRST_DAMPING << MIN(pulse->flaps - FREE_FLAPS - 1, 4))
+				      : 0;
+	pulse->changed_at = pulse->heard_at = now;
+	pulse->silent = pulse->answers = false;
+}
+
+static void note_traffic(Path *path, const Traffic *traffic, Usec now)
+{
+	Session *session = path->session;
+	Traffic *before = &path->pulse.traffic;
+
+	if (session->settings.policy == POLICY_MIN_INFLIGHT &&
+	    traffic->sent - traffic->inflight != before->sent - before->inflight)
+		path->pulse.heard_at = now;
+	if (traffic->sent != before->sent)
+		session->traffic_at = now;
+	session->unsettled |= traffic->writes != before->writes;
+	*before = *traffic;
+}
+
+/* While no daemon ran, the driver may have lost the server and reopened the disks. */
+static void note_reconnects(Path *path, int64_t reconnects, Usec now)
+{
+	int64_t recorded = TAKE(path->recorded_reconnects, -1);
+
+	if (reconnects != path->details.reconnects)
+		object_amend(&path->session->object);
+	if (recorded >= 0 && recorded != reconnects)
+		INDEX_FOREACH(Mapping, mapping, &path->session->mappings)
+			if (mapping->sequence)
+				mapping_doubt(mapping, now);
+}
+
 static bool path_observe(Path *path, const PathReport *report, bool detailed)
 {
 	bool connected = report && report->connected;
 	bool changed = path->present != (report != NULL) || path->connected != connected;
 
+	Usec now = clock_now();
+
+	if (connected != path->connected)
+		note_transition(path, connected, now);
+	if (report)
+		note_traffic(path, &report->traffic, now);
+	if (report && detailed)
+		note_reconnects(path, report->details.reconnects, now);
 	if (connected && !path->connected) {
 		path_forget_failure(path);
 		path->halted = false;

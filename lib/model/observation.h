@@ -14,6 +14,7 @@ typedef struct Disk {
 	Access access;
 	Secret token; /* Of its export; empty on a bare server. */
 	bool open;    /* The server has it open for us. */
+	bool volatile_cache;
 } Disk;
 
 typedef struct DiskReport {
@@ -30,10 +31,17 @@ typedef struct PathDetails {
 	int64_t hca_port, read_bytes, write_bytes, inflight, failovers, reconnects, latency_ns;
 } PathDetails;
 
+/* A client's requests on one path. */
+typedef struct Traffic {
+	uint64_t sent, writes;
+	uint64_t inflight; /* The driver counts these under min-inflight only. */
+} Traffic;
+
 typedef struct PathReport {
 	AddressPair pair;
 	char kernel_name[2 * ADDRESS_TEXT_SIZE];
 	bool connected;
+	Traffic traffic;
 	PathDetails details;
 } PathReport;
 

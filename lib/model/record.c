@@ -13,6 +13,36 @@ static json_object *new_record(void)
 	return record;
 }
 
+#define WITNESS_MEMBERS(DO) DO(written) DO(life) DO(size) DO(signature) DO(content)
+
+static json_object *recovery_to_json(const Recovery *recovery)
+{
+	json_object *json = must(json_object_new_object());
+
+#define WRITE(member) json_add(json, #member, json_object_new_uint64(recovery->witness.member));
+	WITNESS_MEMBERS(WRITE)
+	if (recovery->trust != TRUST_FULL)
+		json_add(json, "doubted_since", json_object_new_uint64(recovery->since));
+	if (recovery->trust == TRUST_LOST)
+		json_add(json, "loss", json_object_new_string(recovery->cause.text));
+	return json;
+}
+
+static void restore_recovery(Mapping *mapping, json_object *json)
+{
+	Recovery *recovery = &mapping->recovery;
+	Error loss;
+
+#define READ(member) recovery->witness.member = json_get_number(json, #member);
+	WITNESS_MEMBERS(READ)
+	recovery->since = json_get_number(json, "doubted_since");
+	if (json_get_text(json, "loss"))
+		mapping_set_trust(mapping, TRUST_LOST,
+				  error_format(&loss, ERROR_UNSAFE, "%s", json_get_text(json, "loss")));
+	else if (recovery->since)
+		mapping_set_trust(mapping, TRUST_DOUBTED, NULL);
+}
+
 static json_object *record_from_mapping(const Mapping *mapping)
 {
 	/* One that waits is found in its file again. One that was unmapped must stay so. */
@@ -25,6 +55,7 @@ static json_object *record_from_mapping(const Mapping *mapping)
 		json_add(record, "session", json_object_new_string(mapping->session->name));
 	json_add(record, "sequence", json_object_new_uint64(mapping->sequence));
 	json_add(record, "adopted", json_object_new_boolean(mapping->adopted));
+	json_add(record, "recovery", recovery_to_json(&mapping->recovery));
 	/* An unmap that is cut short has either happened or not. Only a withdrawn map needs finishing. */
 	json_add(record, "withdrawn", json_object_new_boolean(!mapping->named));
 	return record;
@@ -46,6 +77,7 @@ static json_object *record_from_session(const Session *session)
 		json_add(entry, "path", json_text(PAIR_TEXT(&path->pair)));
 		json_add(entry, "down", json_object_new_boolean(path->goal == PATH_DOWN));
 		json_add(entry, "halted", json_object_new_boolean(path->halted));
+		json_add(entry, "reconnects", json_object_new_int64(path->details.reconnects));
 		json_object_array_add(paths, entry);
 	}
 	json_add(record, "name", json_object_new_string(session->name));
@@ -110,6 +142,9 @@ static Object *restore_mapping(Host *host, json_object *record, Error *error)
 	mapping->sequence = json_get_number(record, "sequence");
 	mapping->adopted = json_get_flag(record, "adopted");
 	mapping->link.announced = mapping->sequence != 0;
+	mapping_expect_hold(mapping);
+	if (session)
+		restore_recovery(mapping, json_object_object_get(record, "recovery"));
 	if (json_get_flag(record, "withdrawn")) {
 		mapping->goal = MAPPING_DETACHED;
 		mapping->inherited = !mapping->sequence;
@@ -133,6 +168,7 @@ static void restore_paths(Session *session, json_object *paths)
 		Path *path = path_new(session, &pair);
 		path->goal = json_get_flag(entry, "down") ? PATH_DOWN : PATH_UP;
 		path->halted = json_get_flag(entry, "halted");
+		path->recorded_reconnects = json_get_number(entry, "reconnects");
 	}
 }
 

@@ -53,10 +53,15 @@ Session *session_of_watch(const Object *watch)
 	return (Session *)((const char *)watch - offsetof(Session, watch));
 }
 
+Path *path_of_pulse(const Object *pulse)
+{
+	return (Path *)((const char *)pulse - offsetof(Path, pulse.object));
+}
+
 void session_fail_pending(Session *session, const Error *error)
 {
 	INDEX_FOREACH_REVERSE(Mapping, mapping, &session->mappings)
-		if (mapping_state(mapping) == STATE_CONNECTING && !mapping->object.busy) {
+		if (mapping->goal == MAPPING_ATTACHED && !mapping->disk.sequence && !mapping->object.busy) {
 			mapping_enqueue(mapping, NULL);
 			mapping_fail(mapping, error);
 		}
@@ -153,6 +158,8 @@ Path *path_new(Session *session, const AddressPair *pair)
 	path->session = session;
 	path->pair = *pair;
 	path->details = path_details_unknown;
+	path->recorded_reconnects = -1;
+	path->pulse.object.kind = OBJECT_PULSE;
 	TAILQ_INSERT_TAIL(&session->paths, path, link);
 	object_amend(&session->object);
 	return path;
@@ -201,6 +208,8 @@ char *path_reason(const Path *path)
 	if (!path->present && path->session->poll_queues && path->session->disks > 0)
 		return text_duplicate(
 			"it was down at map time, and a session with poll queues takes no path later");
+	if (path->pulse.damped_until)
+		return text_duplicate("it keeps failing, and is left out for a while");
 	if (path->failure.code)
 		return text_format("%.*s", error_cause_length(&path->failure), path->failure.text);
 	return text_duplicate(path->present ? "the connection was lost" : "it is not set up yet");

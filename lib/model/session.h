@@ -12,6 +12,20 @@ typedef enum PathGoal {
 	PATH_REMOVED,
 } PathGoal;
 
+/* Whether a path carries anything. The driver takes half a minute to notice that it does not. */
+typedef struct Pulse {
+	Object object;
+	Traffic traffic;
+	Usec heard_at;   /* When it last completed a request, or answered. */
+	Usec began_at;   /* Of the running step. */
+	bool nudged;     /* A link of this host has changed. */
+	bool silent;     /* It reads connected, and does not answer. */
+	bool answers;    /* It reads disconnected, and does. */
+	Usec changed_at; /* When it last came up or went down. */
+	unsigned flaps;
+	Usec damped_until;
+} Pulse;
+
 struct Path {
 	Object object;
 	Session *session;
@@ -35,6 +49,9 @@ struct Path {
 	Error failure;
 	bool transient; /* The failure is likely to pass within REFUSAL_PATIENCE. */
 	Backoff backoff;
+	Pulse pulse;
+	int64_t recorded_reconnects; /* As an earlier daemon last saw them; -1 once compared. */
+	bool logged_down;
 };
 
 struct Session {
@@ -61,6 +78,12 @@ struct Session {
 	SessionSettings settings;
 	TextList served;  /* On a server: the disks that the client has open. */
 	Usec probed_at;   /* When its paths were last probed. */
+	Usec traffic_at;  /* When it last carried any. */
+	Usec sampled_at;  /* When its disks' counters were last read. */
+	bool unsettled;   /* A mapping may have writes that are not flushed. */
+	bool troubled;    /* A mapping may not be trusted. */
+	bool forgotten;   /* The server no longer has it, whatever its paths read. */
+	Backoff asking;   /* While the server's rnbdd does not answer. */
 	Usec answered_at; /* When the server last answered a request in it. */
 	Usec refused_since;
 	Error refusal; /* Why attaching is being retried. */
@@ -95,6 +118,7 @@ void session_free(Session *session); /* It must have no paths or mappings left. 
 void session_retire(Session *session);
 void session_touch_all(Session *session); /* Its mappings and paths too. */
 Session *session_of_watch(const Object *watch);
+Path *path_of_pulse(const Object *pulse);
 
 /* Fails each mapping that waits to be attached. */
 void session_fail_pending(Session *session, const Error *error);

@@ -134,6 +134,14 @@ static int read_max_reconnects(const char *text, void *target, Error *error)
 	return max_reconnects_parse(text, &((MappingSpec *)target)->settings.max_reconnects, error);
 }
 
+static int read_hold(const char *text, void *target, Error *error)
+{
+	MappingSpec *spec = target;
+
+	spec->has_hold = true;
+	return parse_duration("hold", text, &spec->hold, error);
+}
+
 static int read_transport(const char *text, void *target, Error *error)
 {
 	return parse_choice("transport", text, transport_names, error);
@@ -163,6 +171,7 @@ static const Key keys[] = {
 	{ "policy", KEY_TEXT, read_policy },
 	{ "max_reconnects", KEY_NUMBER, read_max_reconnects },
 	{ "transport", KEY_TEXT, read_transport },
+	{ "hold", KEY_NUMBER, read_hold },
 	{ "port", KEY_NUMBER, read_port },
 	{ "poll_queues", KEY_NUMBER, read_poll_queues },
 	{ 0 },
@@ -176,6 +185,10 @@ int spec_from_json(json_object *json, MappingSpec *spec, Error *error)
 		return -1;
 	if (!spec->server || !spec->remote)
 		return error_set(error, ERROR_INVALID, "'%s' is missing", spec->server ? "remote" : "server");
+	if (spec->hold && spec->poll_queues)
+		return error_set(error, ERROR_INVALID,
+				 "polling does not reach through the layer that holds I/O\nLeave out --hold "
+				 "or --poll-queues.");
 	return spec->name ? 0 : read_name(spec_default_name(spec->remote), spec, error);
 }
 
@@ -212,6 +225,8 @@ json_object *spec_to_json(const MappingSpec *spec)
 	if (spec->access != ACCESS_DEFAULT)
 		json_add(json, "access", json_text(access_names[spec->access]));
 	settings_to_json(&spec->settings, json);
+	if (spec->has_hold)
+		json_add(json, "hold", json_text(DURATION_TEXT(spec->hold)));
 	if (spec->port)
 		json_add(json, "port", json_object_new_int(spec->port));
 	if (spec->poll_queues)
@@ -279,7 +294,7 @@ int device_text_check(const char *device, Error *error)
 {
 	const char *kernel_name = text_after(device, "/dev/") ?: device;
 
-	if (text_is_number(text_after(kernel_name, "rnbd")))
+	if (text_is_number(text_after(kernel_name, "rnbd") ?: text_after(device, "/dev/dm-")))
 		return 0;
 	if (name_check(text_after(device, LINK_DIRECTORY "/") ?: device, error) == 0)
 		return 0;

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/secret.h"
 #include "model/address.h"
@@ -68,6 +69,8 @@ typedef struct MappingSpec {
 	SessionSettings settings;
 	int port; /* 0 for the transport's own. */
 	int poll_queues;
+	bool has_hold;
+	Usec hold;
 } MappingSpec;
 
 /* SPEC must be cleared afterwards, whatever the result. */

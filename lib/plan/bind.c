@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/parse.h"
+
 typedef struct Difference {
 	char text[800];
 } Difference;
@@ -76,6 +78,10 @@ static bool mapping_differs(const Mapping *mapping, const MappingSpec *spec, con
 	if (mapping->spec.access != spec->access && mapping_access(mapping) != access)
 		return DIFFER(difference, "access %s, not %s", access_names[mapping_access(mapping)],
 			      access_names[access]);
+	if (spec->has_hold && mapping->managed && !mapping->adopted &&
+	    mapping_hold_time(mapping) != spec->hold)
+		return DIFFER(difference, "a hold of %s, not %s", DURATION_TEXT(mapping_hold_time(mapping)),
+			      DURATION_TEXT(spec->hold));
 	if (session && spec->session && !text_equal(session->name, spec->session))
 		return DIFFER(difference, "session %s, not %s", SHOWN(session->name), spec->session);
 	return session ? session_differs(session, spec, paths, difference)

@@ -93,6 +93,16 @@ static int bind_to_source(Export *export, const char *identity, Error *error)
 	return 0;
 }
 
+/* A client's driver must not reopen it before its rnbdd has asked whether writes were lost. */
+static void note_loss(Grant *grant)
+{
+	grant->export->losses++;
+	grant->export->generation = ++grant->export->object.host->generation;
+	while (grant->sessions.count > 0 && !grant->export->spec.bare)
+		grant_drop_session(grant, grant->sessions.items[0]);
+	object_amend(&grant->export->object);
+}
+
 void export_end_step(Export *export, const Step *step, const Outcome *outcome, Usec now)
 {
 	const GateReport *report = &outcome->gate;
@@ -107,6 +117,8 @@ void export_end_step(Export *export, const Step *step, const Outcome *outcome, U
 		grant->gate_writable = report->writable;
 	}
 
+	if (report->lost)
+		note_loss(grant);
 	if (step->kind == STEP_IDENTIFY && !outcome->error.code &&
 	    bind_to_source(export, report->identity, &grant->failure) == 0)
 		return;

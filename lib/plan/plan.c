@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 #include "plan/exports.h"
+#include "plan/pulse.h"
+#include "plan/trust.h"
 
 /* How long a probe or an answer is taken to hold. */
 #define PROBE_LIFETIME (5 * SEC)
@@ -41,26 +43,31 @@ static Plan mapping_step(const Mapping *mapping, StepKind kind, Step *step)
 	step->disk = mapping->disk;
 	step->new_size = mapping->new_size;
 	step->force = mapping->force;
+	step->pairs = session_pairs(mapping->session);
+	trust_fill_step(mapping, step);
 	return PLAN_STEP;
 }
 
-/* One that talks to the server's rnbdd, which any path may reach. */
-static Plan talking_step(const Mapping *mapping, StepKind kind, Step *step)
+static bool is_dead(const Path *path)
 {
-	Plan plan = mapping_step(mapping, kind, step);
+	return path->connected && (path->pulse.silent || path->session->forgotten);
+}
 
-	step->pairs = session_pairs(mapping->session);
-	return plan;
+/* Without a hold, the driver's own half minute of retries is the last chance. */
+static bool may_lose_all_paths(const Session *session)
+{
+	return session->forgotten || session->object.host->stopping || session_is_held(session);
 }
 
 static Plan path_step(const Path *path, StepKind kind, Step *step)
 {
 	session_step(path->session, kind, step);
 	step->pair = path->pair;
-	step->force = path->force || path->restart || !path->connected;
+	step->force = path->force || path->restart || !path->connected ||
+		      (is_dead(path) && may_lose_all_paths(path->session));
 	TEXT_COPY(step->path_name, path->kernel_name);
 	PATH_FOREACH(other, path->session)
-		if (other != path && other->connected && other->goal == PATH_UP)
+		if (other != path && other->connected && other->goal == PATH_UP && !other->pulse.silent)
 			pair_list_add(&step->pairs, &other->pair);
 	return PLAN_STEP;
 }
@@ -91,6 +98,7 @@ static Plan plan_attach(const Mapping *mapping, Usec now, Step *step)
 
 	if (!may_attach(session, now) || mapping_step(mapping, STEP_ATTACH, step) != PLAN_STEP)
 		return PLAN_WAIT;
+	step->pairs.count = 0;
 
 	/* One dead path would fail the whole session. The rest are added once it is open. */
 	PATH_FOREACH(path, session)
@@ -99,27 +107,58 @@ static Plan plan_attach(const Mapping *mapping, Usec now, Step *step)
 	return PLAN_STEP;
 }
 
+static Plan plan_detach(const Mapping *mapping, Usec now, Step *step)
+{
+	if (!mapping->disk.sequence && (!*mapping->hold.name || now < mapping->backoff.until))
+		return PLAN_NOTHING;
+
+	/* A hold whose disk was taken away would keep its I/O for ever. */
+	Plan plan = mapping_step(mapping, STEP_DETACH, step);
+	step->force |= !mapping->disk.sequence;
+	return plan;
+}
+
 static Plan plan_mapping(const Mapping *mapping, Usec now, Step *step)
 {
+	StepKind kind;
+
 	if (!mapping->session)
 		return PLAN_NOTHING;
 	if (mapping->goal == MAPPING_DETACHED)
-		return mapping->disk.sequence ? mapping_step(mapping, STEP_DETACH, step) : PLAN_NOTHING;
+		return plan_detach(mapping, now, step);
 	if (!mapping->disk.sequence)
 		return plan_attach(mapping, now, step);
+
+	Need need = trust_urgent_step(mapping, now, &kind);
+	if (need != NEED_NOTHING)
+		return need == NEED_TURN ? PLAN_WAIT : mapping_step(mapping, kind, step);
+	if (mapping->remap)
+		return mapping_step(mapping, STEP_REMAP, step);
 	if (mapping->new_size)
 		return mapping_step(mapping, STEP_RESIZE, step);
-	if (mapping->remap)
-		return talking_step(mapping, STEP_REMAP, step);
 	if (mapping->refresh)
-		return talking_step(mapping, STEP_DESCRIBE, step);
-	return PLAN_NOTHING;
+		return mapping_step(mapping, STEP_DESCRIBE, step);
+	return trust_idle_step(mapping, &kind) == NEED_STEP ? mapping_step(mapping, kind, step)
+							    : PLAN_NOTHING;
+}
+
+static bool is_ready_to_connect(const Path *path, Usec now)
+{
+	const Pulse *pulse = &path->pulse;
+
+	if (now < path->backoff.until)
+		return false;
+	return path->hurry || path->added || !path_is_tended(path) || (pulse->answers && !pulse->object.busy);
 }
 
 static bool wants_reconnect(const Path *path, Usec now)
 {
-	return path->goal == PATH_UP && path->present && !path->connected && (path->halted || path->hurry) &&
-	       now >= path->backoff.until;
+	/* A limit on the driver's attempts is the administrator's wish to give up. */
+	bool ours = path->halted || path->hurry ||
+		    (path_is_tended(path) && path->session->settings.max_reconnects < 0);
+
+	return path->goal == PATH_UP && path->present && !path->connected && ours &&
+	       is_ready_to_connect(path, now);
 }
 
 /*
@@ -128,14 +167,17 @@ static bool wants_reconnect(const Path *path, Usec now)
  */
 static bool is_safe_to_reconnect(const Session *session, Usec now)
 {
-	return session->open_disks == 0 || session_count_paths(session).up == 0 ||
-	       is_fresh(session->answered_at, ANSWER_LIFETIME, now);
+	if (session_count_paths(session).up == 0)
+		return session->open_disks == 0 && session_is_barred(session);
+	return !session->forgotten &&
+	       (session->open_disks == 0 || is_fresh(session->answered_at, ANSWER_LIFETIME, now));
 }
 
 static bool needs_check(const Session *session, Usec now)
 {
 	PATH_FOREACH(path, session)
 		if (wants_reconnect(path, now) && !path->object.busy && !session->restarting &&
+		    !session->forgotten && session_count_paths(session).up > 0 &&
 		    !is_safe_to_reconnect(session, now))
 			return true;
 	return session->check;
@@ -203,14 +245,29 @@ static Plan plan_path(const Path *path, Usec now, Step *step)
 		return path->present ? path_step(path, STEP_REMOVE_PATH, step) : PLAN_NOTHING;
 	if (path->present && !path->halted && (path->goal == PATH_DOWN || path->restart))
 		return path_step(path, STEP_DISCONNECT_PATH, step);
+	if (is_dead(path) && !path->halted) {
+		path_step(path, STEP_DISCONNECT_PATH, step);
+		return step->force || step->pairs.count > 0 ? PLAN_STEP : PLAN_NOTHING;
+	}
 	if (path->goal == PATH_DOWN || session->restarting)
 		return PLAN_NOTHING;
 	if (wants_reconnect(path, now) && is_safe_to_reconnect(session, now))
 		return path_step(path, STEP_RECONNECT_PATH, step);
-	if (!path->present && now >= path->backoff.until &&
+	if (!path->present && is_ready_to_connect(path, now) &&
 	    session_check_add_path(session, &(Error){ 0 }) == 0)
 		return path_step(path, STEP_ADD_PATH, step);
 	return PLAN_NOTHING;
+}
+
+static Plan plan_pulse(const Path *path, Usec now, Step *step)
+{
+	PulseOrder order;
+
+	if (!pulse_is_due(path, now, &order))
+		return PLAN_NOTHING;
+	path_step(path, STEP_PULSE, step);
+	step->pulse = order;
+	return PLAN_STEP;
 }
 
 Plan plan_next(const Object *object, Usec now, Step *step)
@@ -227,6 +284,8 @@ Plan plan_next(const Object *object, Usec now, Step *step)
 		return plan_path((const Path *)object, now, step);
 	case OBJECT_WATCH:
 		return plan_watch(session_of_watch(object), now, step);
+	case OBJECT_PULSE:
+		return plan_pulse(path_of_pulse(object), now, step);
 	case OBJECT_EXPORT:
 		return plan_export((const Export *)object, step);
 	case OBJECT_NAMESPACE:

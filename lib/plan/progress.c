@@ -3,15 +3,22 @@
 #include <string.h>
 
 #include "plan/exports.h"
+#include "plan/pulse.h"
+#include "plan/trust.h"
 
 #define NEWS_INTERVAL (2 * SEC)
 #define EXPLORING_PAUSE_MAX (20 * SEC)
 
 static void path_fail(Path *path, const Error *error, Usec now)
 {
+	/* A server that is away, booting or holding on to the old path may be ready at any moment. */
+	bool passing = error->code == ERROR_UNREACHABLE;
+
+	if (!text_equal(path->failure.text, error->text))
+		session_touch_all(path->session);
 	path->failure = *error;
-	backoff_extend(&path->backoff, SEC, 30 * SEC, now);
-	session_touch_all(path->session);
+	path->pulse.answers = false;
+	backoff_extend(&path->backoff, 200 * MSEC, passing ? 500 * MSEC : 30 * SEC, now);
 }
 
 static void count_step(Session *session, StepKind kind, int change)
@@ -22,11 +29,15 @@ static void count_step(Session *session, StepKind kind, int change)
 	object_touch(&session->object);
 }
 
-void step_begin(Object *object, const Step *step)
+void step_begin(Object *object, const Step *step, Usec now)
 {
 	object->busy = true;
-	if (object->kind == OBJECT_MAPPING)
+	if (object->kind == OBJECT_MAPPING) {
 		count_step(((Mapping *)object)->session, step->kind, 1);
+		trust_begin_step((Mapping *)object, step, now);
+	}
+	if (object->kind == OBJECT_PULSE)
+		pulse_begin_step(path_of_pulse(object), now);
 
 	if (object->kind == OBJECT_EXPORT)
 		export_begin_step((Export *)object, step);
@@ -45,6 +56,8 @@ static void end_attach(Mapping *mapping, const Outcome *outcome, Usec now)
 {
 	Session *session = mapping->session;
 
+	mapping->recovery.witness.life = outcome->witness.life;
+	mapping->object.unsaved = true;
 	if (outcome->transient && !mapping->disk.sequence) {
 		session->refused_since = session->refused_since ?: now;
 		if (now - session->refused_since < REFUSAL_PATIENCE) {
@@ -80,9 +93,14 @@ static void end_describe(Mapping *mapping, const Outcome *outcome)
 		mapping->session->generation = 0;
 		return;
 	}
-	mapping->withdrawn_by_server = outcome->error.code == ERROR_NOT_FOUND;
+	if (outcome->final && mapping->disk.sequence)
+		mapping_set_trust(mapping, TRUST_LOST, &outcome->error);
 	if (outcome->error.code)
 		return;
+	if (!mapping->recovery.witness.life && mapping->recovery.trust == TRUST_FULL) {
+		mapping->recovery.witness.life = outcome->witness.life;
+		object_amend(&mapping->object);
+	}
 
 	/* Only growing is safe without being asked. A request that is under way decides for itself. */
 	if (outcome->size != mapping->export_size && outcome->size > mapping->disk.size &&
@@ -94,7 +112,8 @@ static void end_describe(Mapping *mapping, const Outcome *outcome)
 static void note_news(Mapping *mapping)
 {
 	if (mapping && mapping->managed && *mapping->disk.token.text) {
-		mapping->refresh = true;
+		mapping->refresh |= mapping->recovery.trust == TRUST_FULL;
+		mapping->recovery.backoff = (Backoff){ 0 };
 		object_touch(&mapping->object);
 	}
 }
@@ -132,17 +151,28 @@ static void end_exploring(Session *session, const Outcome *outcome, Usec now)
 		add_new_paths(session, &contact->pairs);
 }
 
+static bool was_connected_before(const Session *session, Usec then)
+{
+	PATH_FOREACH(path, session)
+		if (path->connected && path->pulse.changed_at >= then)
+			return false;
+	return session->open_disks > 0 && session_count_paths(session).up > 0;
+}
+
 static void end_watch(Session *session, const Outcome *outcome, Usec now)
 {
 	AUTO_FREE char *names = text_duplicate(outcome->list);
 
-	session->news_due = now + NEWS_INTERVAL;
+	Usec asked_after =
+		TAKE(session->news_due, now + (session->troubled ? NEWS_INTERVAL / 2 : NEWS_INTERVAL));
+
 	if (outcome->error.code)
 		return;
 
 	if (text_equal(names, NEWS_OF_ALL) ||
 	    (*session->server_name.text && !secret_matches(&session->server_name, &outcome->server)))
 		session_explore(session, now);
+	session->forgotten |= !outcome->session_known && was_connected_before(session, asked_after);
 	session->server_name = outcome->server;
 	session->generation = outcome->generation;
 	if (text_equal(names, NEWS_OF_ALL))
@@ -163,6 +193,8 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 		return;
 	}
 
+	if (trust_end_step(mapping, step, outcome, now))
+		return;
 	if (step->kind == STEP_DESCRIBE) {
 		end_describe(mapping, outcome);
 		return;
@@ -176,8 +208,11 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 
 	mapping->failure = outcome->error;
 	mapping->force = false;
-	mapping->remap = false;
 	mapping->new_size = 0;
+	if (step->kind == STEP_DETACH && *mapping->hold.name && !mapping->disk.sequence) {
+		backoff_extend(&mapping->backoff, SEC, SEC, now);
+		mapping->session->troubled = true;
+	}
 	if (step->kind != STEP_DETACH || !mapping->disk.sequence)
 		return;
 
@@ -259,7 +294,7 @@ static void end_path_step(Path *path, const Step *step, const Outcome *outcome, 
 	if (step->kind == STEP_RECONNECT_PATH)
 		path->hurry = outcome->transient;
 	if (cutting && outcome->error.code && path->present) {
-		path->halted = false;
+		path->halted = path->pulse.silent = false;
 		path->failure = outcome->error;
 		path_set_goal(path, PATH_UP);
 	} else if (!cutting && !path->connected) {
@@ -274,6 +309,11 @@ static void end_path_step(Path *path, const Step *step, const Outcome *outcome, 
 void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now)
 {
 	object->busy = false;
+	if (object->kind == OBJECT_PULSE) {
+		path_touch(path_of_pulse(object));
+		pulse_end_step(path_of_pulse(object), step, outcome, now);
+		return;
+	}
 	object_touch(object->kind == OBJECT_WATCH ? &session_of_watch(object)->object : object);
 
 	if (step->kind == STEP_LOOK_UP)
@@ -298,14 +338,21 @@ void session_advance(Session *session, Usec now)
 		   (session->has_channel && now >= session->news_due) ||
 		   (session->exploring.until && now >= session->exploring.until);
 
-	PATH_FOREACH(path, session)
-		due |= backoff_expire(&path->backoff, now);
+	PATH_FOREACH(path, session) {
+		if (path->pulse.damped_until && now >= path->pulse.damped_until) {
+			path->pulse.damped_until = 0;
+			session_touch_all(session);
+		}
+		due |= backoff_expire(&path->backoff, now) || pulse_is_due(path, now, &(PulseOrder){ 0 });
+	}
+	trust_advance(session, now);
 	if (due)
 		object_touch(&session->object);
 
 	/* The driver reopens the disks only if it has seen all paths down together. */
-	if (session->restarting && session_count_paths(session).up == 0 && session->open_disks == 0) {
-		session->restarting = false;
+	if ((session->restarting || session->forgotten) && session_count_paths(session).up == 0 &&
+	    session->open_disks == 0) {
+		session->restarting = session->forgotten = false;
 		session_touch_all(session);
 	}
 }

@@ -4,7 +4,7 @@
 #include "model/session.h"
 #include "plan/step.h"
 
-void step_begin(Object *object, const Step *step);
+void step_begin(Object *object, const Step *step, Usec now);
 
 /* Observe the kernel first: an outcome says why something failed, never what now exists. */
 void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now);

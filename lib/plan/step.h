@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "channel/message.h"
 #include "export/gate.h"
+#include "model/hold.h"
 #include "model/keeping.h"
 
 typedef enum StepKind {
@@ -12,8 +13,13 @@ typedef enum StepKind {
 	STEP_ATTACH,
 	STEP_DETACH,
 	STEP_RESIZE,
-	STEP_REMAP,
+	STEP_REMAP,    /* After an outage: make sure of the disk, and have it reopened. */
 	STEP_DESCRIBE, /* Ask the server's rnbdd about the export. */
+
+	STEP_BUILD_HOLD, /* With its partitions. */
+	STEP_SET_HOLD,   /* Open or close it. */
+	STEP_SIFT,       /* An error closed it: was that the disk's own? */
+	STEP_SETTLE,     /* Flush, and renew the witness. */
 
 	STEP_PROBE, /* Which paths of a new session answer. */
 	STEP_CHECK, /* Whether the server still knows the session. */
@@ -22,6 +28,7 @@ typedef enum StepKind {
 	STEP_HEAR_NEWS,
 	STEP_LIST_OFFERS,
 
+	STEP_PULSE, /* Whether a path answers. */
 	STEP_ADD_PATH,
 	STEP_REMOVE_PATH,
 	STEP_RECONNECT_PATH,
@@ -38,6 +45,20 @@ typedef enum StepKind {
 
 	STEP_KIND_COUNT,
 } StepKind;
+
+typedef struct HoldOrder {
+	char uuid[HOLD_UUID_SIZE]; /* Empty for none. */
+	char name[MAPPING_NAME_MAX + 1];
+	bool open, queueing;
+	bool mounted;
+} HoldOrder;
+
+typedef struct PulseOrder {
+	unsigned attempts;
+	Usec pause;
+	bool check_carrier;
+	bool down; /* If it answers, have the server drop its half. */
+} PulseOrder;
 
 typedef struct SaveOrder {
 	char path[KEPT_PATH_SIZE];
@@ -70,6 +91,9 @@ typedef struct Step {
 	Disk disk;
 	uint64_t new_size;
 	Usec waited; /* For the disk to be let go, in earlier steps. */
+	HoldOrder hold;
+	Witness witness;
+	PulseOrder pulse;
 
 	bool has_channel;
 	Secret pass;
@@ -100,11 +124,14 @@ typedef struct Contact {
 
 typedef struct Outcome {
 	Error error;
-	bool transient; /* The same step is likely to work soon. */
-	bool answered;  /* The server replied, if only to refuse. */
-	bool heard;     /* The server's rnbdd replied. */
-	Secret server;  /* What it calls itself, until its links change. */
+	bool transient;     /* The same step is likely to work soon. */
+	bool answered;      /* The server replied, if only to refuse. */
+	bool heard;         /* The server's rnbdd replied. */
+	Secret server;      /* What it calls itself, until its links change. */
+	bool final;         /* No retry can help. */
+	bool session_known; /* The server's rnbdd says that its driver has the session. */
 	Usec waited;
+	Witness witness;
 
 	/* By the kind of step. */
 	union {

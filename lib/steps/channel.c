@@ -17,12 +17,20 @@ static int ask(const Step *step, Message *message, Outcome *outcome)
 	outcome->size = message->size;
 	outcome->generation = message->generation;
 	TEXT_COPY(outcome->list, message->list);
-	return message_get_error(message, &outcome->error);
+	outcome->witness.life = message->life ?: outcome->witness.life;
+	outcome->session_known = *message->session;
+
+	int r = message_get_error(message, &outcome->error);
+	outcome->final = *step->disk.token.text &&
+			 (outcome->error.code == ERROR_NOT_FOUND || outcome->error.code == ERROR_UNSAFE);
+	return r;
 }
 
-int channel_open_export(Step *step, Outcome *outcome)
+static int open_export(Step *step, const char *topic, uint64_t life, Outcome *outcome)
 {
-	Message message = { TOPIC_OPEN };
+	Message message = { .life = life };
+
+	TEXT_COPY(message.topic, topic);
 
 	TEXT_COPY(message.session, step->session);
 	TEXT_COPY(message.access, step->access == ACCESS_DEFAULT ? "" : access_names[step->access]);
@@ -39,6 +47,37 @@ int channel_open_export(Step *step, Outcome *outcome)
 	return granted == ACCESS_DEFAULT ? -1 : 0;
 }
 
+int channel_open_export(Step *step, Outcome *outcome)
+{
+	return open_export(step, TOPIC_OPEN, 0, outcome);
+}
+
+int channel_resume_export(Step *step, bool at_risk, Outcome *outcome)
+{
+	if (step->force)
+		return channel_open_export(step, outcome);
+	return open_export(step, TOPIC_RESUME, at_risk ? step->witness.life ?: 1 : 0, outcome);
+}
+
+int channel_hide_token(const Step *step, Outcome *outcome)
+{
+	if (!outcome->answered)
+		return -1;
+	return error_set(
+		&outcome->error, ERROR_IN_USE,
+		"another client took %s for writing, or the server withdrew it, just now\nTry again.",
+		step->remote);
+}
+
+void channel_drop_paths(const Step *step, const AddressPair *pair, bool all)
+{
+	Message message = { TOPIC_DROP, .pass = step->pass };
+
+	TEXT_COPY(message.session, step->session);
+	TEXT_COPY(message.list, all ? NEWS_OF_ALL : PAIR_TEXT(pair));
+	call_once(pair, &message, &(Error){ 0 });
+}
+
 int channel_describe(const Step *step, Outcome *outcome)
 {
 	return ask(step, &(Message){ TOPIC_DESCRIBE }, outcome);
@@ -46,7 +85,10 @@ int channel_describe(const Step *step, Outcome *outcome)
 
 int channel_hear_news(const Step *step, Outcome *outcome)
 {
-	return ask(step, &(Message){ TOPIC_NEWS, .generation = step->generation }, outcome);
+	Message message = { TOPIC_NEWS, .generation = step->generation };
+
+	TEXT_COPY(message.session, step->session);
+	return ask(step, &message, outcome);
 }
 
 int channel_list_offers(const Step *step, Outcome *outcome)

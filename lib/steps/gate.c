@@ -22,7 +22,7 @@
 
 typedef struct Gate {
 	const GateOrder *order;
-	char name[32];
+	char uuid[32];
 	DmTable table;
 	dev_t backing; /* What the table leads to: the source, or a loop device on it. */
 	dev_t disk;    /* The source, unless it is a file. */
@@ -47,9 +47,9 @@ static int read_gate(Gate *gate, const GateOrder *order)
 	char *rest;
 
 	*gate = (Gate){ .order = order, .held = -1 };
-	snprintf(gate->name, sizeof(gate->name), "rnbd-gate-%u", order->number);
+	snprintf(gate->uuid, sizeof(gate->uuid), "RNBD-GATE-%u", order->number);
 
-	int r = dm_read(gate->name, &gate->table);
+	int r = dm_read(gate->uuid, &gate->table);
 	if (text_equal(gate->table.type, "linear")) {
 		unsigned long major_number = strtoul(gate->table.parameters, &rest, 10);
 
@@ -83,7 +83,7 @@ static int shut(Gate *gate)
 {
 	gate->table = (DmTable){ gate->table.sectors ?: 1, "error", .read_only = true };
 	gate->backing = 0;
-	return dm_load(gate->name, &gate->table);
+	return dm_load(gate->uuid, &gate->table);
 }
 
 static int attach_loop(Gate *gate, const Found *found, Error *error)
@@ -148,10 +148,7 @@ static int lead_to_source(Gate *gate, Source *source, Error *error)
 	snprintf(table.parameters, sizeof(table.parameters), "%u:%u 0", major(gate->backing),
 		 minor(gate->backing));
 
-	if (table.sectors == gate->table.sectors && table.read_only == gate->table.read_only &&
-	    text_equal(table.parameters, gate->table.parameters))
-		return 0;
-	return kernel_error(dm_load(gate->name, &table), error);
+	return kernel_error(dm_ensure(gate->uuid, &table), error);
 }
 
 static void report(const GateOrder *order, GateReport *result)
@@ -171,20 +168,23 @@ static int prepare_host(const Step *step, Error *error)
 		       : module_load("dm_mod", "CONFIG_BLK_DEV_DM", error);
 }
 
-static int mend(const GateOrder *order, Source *source, Error *error)
+static int mend(const GateOrder *order, GateReport *result, Error *error)
 {
 	CLEANUP(gate_clear) Gate gate;
 	int r = read_gate(&gate, order);
 
 	if (r != -ENXIO && kernel_error(r, error) < 0)
 		return -1;
-	if (!still_leads_to_source(&gate) && find_source(&gate, error) < 0)
+
+	bool intact = still_leads_to_source(&gate);
+	result->lost = !intact && gate.backing;
+	if (!intact && find_source(&gate, error) < 0)
 		return -1;
 
-	AUTO_FREE char *uuid = text_format("RNBD-GATE-%u", order->number);
-	if (r == -ENXIO && kernel_error(dm_create(gate.name, uuid, order->number), error) < 0)
+	AUTO_FREE char *name = text_format("rnbd-gate-%u", order->number);
+	if (r == -ENXIO && kernel_error(dm_create(gate.uuid, name, order->number), error) < 0)
 		return -1;
-	return lead_to_source(&gate, source, error);
+	return lead_to_source(&gate, &result->source, error);
 }
 
 int gate_open(const Step *step, Outcome *outcome)
@@ -192,7 +192,7 @@ int gate_open(const Step *step, Outcome *outcome)
 	AUTO_CLOSE int turn = succession_enter(step, step->gate.number, &outcome->error);
 	int r = turn < 0 || prepare_host(step, &outcome->error) < 0
 			? -1
-			: mend(&step->gate, &outcome->gate.source, &outcome->error);
+			: mend(&step->gate, &outcome->gate, &outcome->error);
 
 	report(&step->gate, &outcome->gate);
 	return r;
@@ -212,12 +212,12 @@ int gate_close(const Step *step, Outcome *outcome)
 	if (r == 0 && step->gate.flush && gate.backing && !step->gate.read_only)
 		r = block_flush_number(gate.backing);
 	if (r == 0)
-		r = dm_remove(gate.name, false);
+		r = dm_remove(gate.uuid, false);
 
 	/* The driver keeps the gate, and its number for it, until the client lets go. It leads nowhere now.
 	 */
 	if (r == -EBUSY && (r = shut(&gate)) == 0)
-		r = dm_remove(gate.name, true);
+		r = dm_remove(gate.uuid, true);
 	if (needs_loop(&step->gate))
 		loop_remove(step->gate.number);
 	return r == -ENXIO || r == -ENOENT ? 0 : kernel_error(r, &outcome->error);

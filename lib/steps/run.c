@@ -6,12 +6,15 @@
 #include "base/parse.h"
 #include "channel/greet.h"
 #include "kernel/block.h"
+#include "kernel/hold.h"
 #include "kernel/probe.h"
 #include "kernel/route.h"
 #include "kernel/usage.h"
 #include "steps/channel.h"
 #include "steps/gate.h"
+#include "steps/hold.h"
 #include "steps/save.h"
+#include "steps/witness.h"
 #include "transport/transport.h"
 
 #define DETACH_RETRY_PAUSE (25 * MSEC)
@@ -57,14 +60,12 @@ static int look_up(const Step *step, Outcome *outcome)
 		       : 0;
 }
 
-static int open_disk(const Step *step, Outcome *outcome)
+static int attach(const Step *step, Outcome *outcome)
 {
 	Step completed = *step;
 
 	if (!step->has_channel)
 		return run_driver(step, outcome);
-	if (step->disk.sequence)
-		completed.access = step->disk.access;
 	if (channel_open_export(&completed, outcome) < 0)
 		return -1;
 
@@ -72,13 +73,36 @@ static int open_disk(const Step *step, Outcome *outcome)
 	if (run_driver(&completed, outcome) == 0)
 		return 0;
 
-	/* The driver's words would show the token, and miss the cause. */
-	if (outcome->answered)
-		return error_set(
-			&outcome->error, ERROR_IN_USE,
-			"another client took %s for writing, or the server withdrew it, just now\nTry again.",
-			step->remote);
-	return -1;
+	/* The server still has the session of this host's last boot. */
+	if (outcome->transient && outcome->error.code == ERROR_UNREACHABLE)
+		channel_drop_paths(step, &step->pairs.items[0], true);
+	return channel_hide_token(step, outcome);
+}
+
+static bool is_connected(const Step *step)
+{
+	AUTO_FREE SessionReport *report = NEW(SessionReport);
+
+	transports[step->transport]->read_session(ROLE_CLIENT, step->session, false, report);
+	for (size_t i = 0; i < report->path_count; i++)
+		if (pair_matches(&report->paths[i].pair, &step->pair))
+			return report->paths[i].connected;
+	return false;
+}
+
+static int pulse(const Step *step, Outcome *outcome)
+{
+	const PulseOrder *order = &step->pulse;
+	AddressPair pair = step->pair;
+
+	outcome->final = order->check_carrier && route_check_carrier(&pair.source, &outcome->error) < 0;
+	if (outcome->final || probe_pulse(&pair, order->attempts, order->pause, &outcome->error) < 0)
+		return -1;
+
+	/* Not sooner: the server's goodbye must get through, for the driver waits 30 s for it. */
+	if (order->down && step->has_channel && route_complete(&pair) == REACH_SILENT && !is_connected(step))
+		channel_drop_paths(step, &pair, false);
+	return 0;
 }
 
 static int resolve(const Step *step, Outcome *outcome)
@@ -121,12 +145,19 @@ static int detach(const Step *step, Outcome *outcome)
 
 	/* udev opens a disk after every write to it, and is usually gone sooner than we could find it. */
 	for (unsigned attempt = 0; attempt < DETACH_ATTEMPTS; attempt++) {
-		if (run_driver(step, outcome) == 0 || outcome->error.code != ERROR_IN_USE)
+		error_clear(&outcome->error);
+		if (hold_step_remove(step, outcome) == 0 && step->disk.sequence)
+			run_driver(step, outcome);
+		if (outcome->error.code != ERROR_IN_USE)
 			return outcome->error.code ? -1 : 0;
 		usleep(DETACH_RETRY_PAUSE);
 	}
 
-	Usec patience = usage_explain(step->disk.name, &outcome->error);
+	Hold hold;
+	Usec patience = usage_explain(
+		*step->hold.uuid && hold_read(step->hold.uuid, &hold) == 0 ? hold.name : step->disk.name,
+		&outcome->error);
+
 	outcome->waited = step->waited + clock_now() - started;
 	outcome->transient = outcome->waited < patience;
 	return -1;
@@ -180,8 +211,13 @@ void step_run(const Step *step, Outcome *outcome)
 {
 	static const StepRunner shared[STEP_KIND_COUNT] = {
 		[STEP_LOOK_UP] = look_up,
-		[STEP_ATTACH] = open_disk,
-		[STEP_REMAP] = open_disk,
+		[STEP_ATTACH] = attach,
+		[STEP_REMAP] = hold_step_resume,
+		[STEP_BUILD_HOLD] = hold_step_build,
+		[STEP_SET_HOLD] = hold_step_set,
+		[STEP_SIFT] = hold_step_sift,
+		[STEP_SETTLE] = witness_settle,
+		[STEP_PULSE] = pulse,
 		[STEP_DESCRIBE] = channel_describe,
 		[STEP_HEAR_NEWS] = channel_hear_news,
 		[STEP_LIST_OFFERS] = channel_list_offers,

@@ -31,16 +31,6 @@ static int check_replaceable(const char *path, Error *error)
 	return 0;
 }
 
-/* Files that share a number only take turns needlessly. */
-static uint32_t number_of(const char *path)
-{
-	uint32_t hash = 0;
-
-	for (; *path; path++)
-		hash = hash * 31 + (unsigned char)*path;
-	return hash % GATE_NUMBER_FIRST;
-}
-
 int save_file(const Step *step, Outcome *outcome)
 {
 	const SaveOrder *order = &step->save;
@@ -51,7 +41,10 @@ int save_file(const Step *step, Outcome *outcome)
 			       : file_read_whole(draft, CONFIG_SIZE_MAX, &content, &(size_t){ 0 });
 
 	unlink(order->draft);
-	AUTO_CLOSE int turn = succession_enter(step, number_of(order->path), &outcome->error);
+
+	/* Files that share a number only take turns needlessly. */
+	AUTO_CLOSE int turn = succession_enter(
+		step, bytes_hash(order->path, strlen(order->path)) % GATE_NUMBER_FIRST, &outcome->error);
 	if (turn < 0 ||
 	    (order->file == KEPT_DEFINITION && check_replaceable(order->path, &outcome->error) < 0))
 		return -1;

@@ -6,9 +6,9 @@
 
 #define TURNS_FILE RUNTIME_DIRECTORY "/turns"
 
-int succession_enter(const Step *step, uint32_t number, Error *error)
+int succession_enter(const Step *step, uint64_t number, Error *error)
 {
-	const struct flock byte = { .l_type = F_WRLCK, .l_start = number, .l_len = 1 };
+	const struct flock byte = { .l_type = F_WRLCK, .l_start = (off_t)number, .l_len = 1 };
 	AUTO_CLOSE int fd = open(TURNS_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (fd < 0 || fcntl(fd, F_OFD_SETLKW, &byte) < 0)

@@ -7,4 +7,4 @@
  * Waits until no other worker is at the thing that NUMBER stands for, and fails if the step's daemon is
  * gone by then. Returns a descriptor, whose closing lets the next one in.
  */
-int succession_enter(const Step *step, uint32_t number, Error *error);
+int succession_enter(const Step *step, uint64_t number, Error *error);

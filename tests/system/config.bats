@@ -71,6 +71,7 @@ mappings_are() {
 	json_is 'map(.policy)' '["round-robin"]' client session list
 
 	client sed -i 's/"ro"/"rw"/; s/"remote": "db"/&, "access": "ro"/' /etc/rnbd/site.json
+	in_background holder 'exec sleep infinity </dev/rnbd/db'
 	refused 4 'cannot unmap db: it is open in process' client apply
 	json_is 'map(.access)' '["rw","rw"]' client list
 	verified_writes_succeed

@@ -173,3 +173,15 @@ driver_file() {
 put() {
 	"$lab" run -i "$1" sh -c "cat >'$2'" <<<"$3"
 }
+
+reason_has() {
+	contains "$(client rnbd-tool show "$1" --json | jq --raw-output .reason)" "$2"
+}
+
+pull_both() { unplug "$1" 1 && unplug "$1" 2; }
+plug_both() { plug "$1" 1 && plug "$1" 2; }
+
+crash() {
+	"$lab" kill "$1"
+	"$lab" boot "$1"
+}

@@ -22,7 +22,7 @@ static bool run_step(Export *export)
 
 	if (plan_next(&export->object, SEC, &step) != PLAN_STEP)
 		return false;
-	step_begin(&export->object, &step);
+	step_begin(&export->object, &step, SEC);
 	outcome.gate.writable = step.gate.writable;
 	step_end(&export->object, &step, &outcome, SEC);
 	return true;

@@ -69,7 +69,7 @@ static void a_disk_replaced_behind_our_back_does_not_get_the_name(void **state)
 
 	world->disks[0].disk.sequence++;
 	world_observe(world);
-	assert_true(mapping_is_gone(mapping));
+	assert_int_equal(mapping_state(mapping), STATE_UNMAPPED);
 	assert_false(host_find_mapping(&world->host, "rnbd0", NULL)->managed);
 }
 
@@ -80,7 +80,7 @@ static void a_map_withdrawn_in_the_driver_is_undone(void **state)
 	Outcome outcome = { .answered = true };
 	Step step = { .kind = STEP_ATTACH };
 
-	step_begin(&mapping->object, &step);
+	step_begin(&mapping->object, &step, world->now);
 	mapping_withdraw(mapping);
 	assert_null(host_find_mapping(&world->host, "d0", NULL));
 
@@ -120,10 +120,65 @@ static void records_bring_back_names_and_wishes(void **state)
 	host_clear(&world->host);
 	assert_non_null(record_restore(&world->host, OBJECT_SESSION, session_record, &error));
 	assert_non_null(record_restore(&world->host, OBJECT_MAPPING, mapping_record, &error));
+	memset(world->steps, 0, sizeof(world->steps));
 	world_observe(world);
-	assert_false(world_advance(world));
+	world_observe(world);
+	world_settle(world);
+	for (StepKind kind = 0; kind < STEP_KIND_COUNT; kind++)
+		assert_true(kind == STEP_PULSE || world->steps[kind] == 0);
 	assert_int_equal(mapping_state(host_find_mapping(&world->host, "db", NULL)), STATE_DEGRADED);
 	assert_null(record_restore(&world->host, OBJECT_MAPPING, NULL, &error));
+}
+
+static void set_cables(World *world, bool out)
+{
+	for (size_t i = 0; i < WORLD_PATHS; i++)
+		world->cable_out[i] = out;
+	pass_time(world, 5 * SEC);
+	pass_time(world, SEC);
+}
+
+static void an_outage_is_held_behind_a_closed_gate_until_the_disk_is_confirmed(void **state)
+{
+	for (uint64_t seed = 0; seed < 200; seed++) {
+		AUTO_WORLD World *world = world_new(seed);
+		const Mapping *mapping = map_and_settle(world, 0, "");
+
+		map_and_settle(world, 1, "");
+		world->verdict = seed % 2 ? ERROR_UNSAFE : ERROR_NONE;
+		set_cables(world, true);
+		assert_int_equal(mapping_state(mapping), STATE_HOLDING);
+		assert_true(world->holds[0].queueing);
+
+		set_cables(world, false);
+		assert_false(world->leaked);
+		assert_int_equal(mapping_state(mapping), world->verdict ? STATE_FAILED : STATE_READY);
+		assert_int_equal(world->holds[0].open, !world->verdict);
+		assert_int_equal(world->holds[0].queueing, !world->verdict);
+	}
+}
+
+static void a_hold_runs_out_and_the_mapping_still_returns(void **state)
+{
+	AUTO_WORLD World *world = world_new(1);
+	const Mapping *mapping = map_and_settle(world, 0, "");
+
+	set_cables(world, true);
+	pass_time(world, DEFAULT_HOLD);
+	assert_int_equal(mapping_state(mapping), STATE_FAILED);
+	assert_false(world->holds[0].queueing);
+	set_cables(world, false);
+	assert_int_equal(mapping_state(mapping), STATE_READY);
+	assert_true(world->holds[0].queueing);
+}
+
+static void without_a_hold_the_last_path_is_left_to_the_driver(void **state)
+{
+	AUTO_WORLD World *world = world_new(1);
+	const Mapping *mapping = map_and_settle(world, 0, "'hold': 0");
+
+	set_cables(world, true);
+	assert_true(mapping->disk.open);
 }
 
 static void change_a_wish(World *world, bool wanted[static WORLD_DISKS])
@@ -162,7 +217,7 @@ static void any_wishes_in_any_order_come_true_and_then_nothing_is_planned(void *
 			assert_int_equal(mapping_state(mapping), STATE_READY);
 			assert_int_equal(world->policy, POLICY_ROUND_ROBIN);
 		}
-		world->now += MINUTE;
+		world->now += MSEC;
 		assert_false(world_advance(world));
 	}
 }
@@ -172,4 +227,7 @@ RUN_TESTS(TEST(a_dead_path_is_skipped_and_added_later), TEST(a_polled_session_ne
 	  TEST(a_disk_replaced_behind_our_back_does_not_get_the_name),
 	  TEST(a_map_withdrawn_in_the_driver_is_undone), TEST(a_shared_session_refuses_other_settings),
 	  TEST(records_bring_back_names_and_wishes),
+	  TEST(an_outage_is_held_behind_a_closed_gate_until_the_disk_is_confirmed),
+	  TEST(a_hold_runs_out_and_the_mapping_still_returns),
+	  TEST(without_a_hold_the_last_path_is_left_to_the_driver),
 	  TEST(any_wishes_in_any_order_come_true_and_then_nothing_is_planned))

@@ -11,7 +11,7 @@ World *world_new(uint64_t seed)
 	World *world = NEW(World);
 
 	host_init(&world->host);
-	world->now = MINUTE;
+	world->now = clock_now() + MINUTE;
 	world->seed = seed;
 	return world;
 }
@@ -76,6 +76,8 @@ void world_observe(World *world)
 			host_observe_disk(&world->host, &world->disks[i]);
 		else if (mapping)
 			mapping_lose_disk(mapping);
+		if (mapping && *mapping->hold.uuid)
+			mapping_set_hold(mapping, world->holds[i].sound ? &world->holds[i] : NULL);
 	}
 	report->settings = (SessionSettings){ world->policy, -1 };
 	for (size_t i = 0; i < WORLD_PATHS; i++)
@@ -121,6 +123,32 @@ static void connect_path(World *world, const Step *step, Outcome *outcome)
 		reach_error(REACH_SILENT, &step->pair, step->port, &outcome->error);
 	else if (session_exists(world))
 		world->path_present[cable] = world->path_connected[cable] = true;
+
+	/* The driver reopens the disks, whatever they are now. */
+	for (size_t i = 0; i < WORLD_DISKS && world->path_connected[cable]; i++)
+		if (world->disks[i].disk.sequence && !TAKE(world->disks[i].disk.open, true))
+			world->leaked |= world->holds[i].open;
+}
+
+static void disconnect_path(World *world, const Step *step)
+{
+	bool any = false;
+
+	world->path_connected[cable_of(&step->pair)] = false;
+	for (size_t i = 0; i < WORLD_PATHS; i++)
+		any |= world->path_connected[i];
+	for (size_t i = 0; i < WORLD_DISKS; i++)
+		world->disks[i].disk.open &= any;
+}
+
+static void run_hold_step(World *world, const Step *step, Hold *hold, Outcome *outcome)
+{
+	if (step->kind == STEP_REMAP && world->verdict && !step->force) {
+		outcome->final = true;
+		error_set(&outcome->error, world->verdict, "it is another disk");
+	}
+	if (step->kind != STEP_REMAP)
+		*hold = (Hold){ "", "dm-0", true, step->hold.open, step->hold.queueing, step->disk.size };
 }
 
 static void run_step(World *world, const Step *step, Outcome *outcome)
@@ -141,6 +169,16 @@ static void run_step(World *world, const Step *step, Outcome *outcome)
 		break;
 	case STEP_DETACH:
 		disk->disk.sequence = 0;
+		world->holds[disk - world->disks] = (Hold){ 0 };
+		break;
+	case STEP_BUILD_HOLD:
+	case STEP_SET_HOLD:
+	case STEP_REMAP:
+		run_hold_step(world, step, &world->holds[disk - world->disks], outcome);
+		break;
+	case STEP_PULSE:
+		reach_error(world->cable_out[cable_of(&step->pair)] ? REACH_SILENT : REACH_LISTENING,
+			    &step->pair, 0, &outcome->error);
 		break;
 	case STEP_CONFIGURE:
 		world->policy = step->settings.policy;
@@ -150,10 +188,13 @@ static void run_step(World *world, const Step *step, Outcome *outcome)
 		connect_path(world, step, outcome);
 		break;
 	case STEP_DISCONNECT_PATH:
-		world->path_connected[cable_of(&step->pair)] = false;
+		if (step->force || step->pairs.count == 0 ||
+		    !world->cable_out[cable_of(&step->pairs.items[0])])
+			disconnect_path(world, step);
+		else
+			error_set(&outcome->error, ERROR_UNSAFE, "it is the last path that works");
 		break;
-	case STEP_LOOK_UP:
-		break;
+
 	default:
 		assert_int_equal(step->kind, STEP_CHECK);
 	}
@@ -170,7 +211,7 @@ static void start_planned(World *world, Object *object)
 		mapping_enqueue(mapping, plan == PLAN_WAIT ? &mapping->session->waiting : NULL);
 	}
 	if (plan == PLAN_STEP) {
-		step_begin(object, &step);
+		step_begin(object, &step, world->now);
 		world->pending[world->pending_count++] = (Pending){ object, step };
 	}
 }
@@ -182,8 +223,11 @@ bool world_advance(World *world)
 
 	/* Twice: a session acts on the queue that its mappings have just joined. */
 	for (int pass = 0; pass < 2; pass++)
-		TAILQ_FOREACH(object, &world->host.all, all_link)
+		TAILQ_FOREACH(object, &world->host.all, all_link) {
 			start_planned(world, object);
+			if (object->kind == OBJECT_PATH)
+				start_planned(world, &((Path *)object)->pulse.object);
+		}
 	if (world->pending_count == 0)
 		return false;
 	assert_true(world_session(world)->running <= SESSION_STEPS_MAX);

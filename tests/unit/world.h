@@ -23,7 +23,10 @@ typedef struct World {
 	DiskReport disks[WORLD_DISKS]; /* By remote: "d0" and so on. Sequence 0 while not attached. */
 	uint64_t last_sequence;
 
-	Pending pending[WORLD_DISKS + WORLD_PATHS + 1];
+	Pending pending[WORLD_DISKS + 2 * WORLD_PATHS + 1];
+	Hold holds[WORLD_DISKS];
+	bool leaked;       /* A path came up while a hold in doubt was open. */
+	ErrorCode verdict; /* Of each check after an outage. */
 	size_t pending_count;
 	unsigned steps[STEP_KIND_COUNT]; /* How many of each were run. */
 } World;

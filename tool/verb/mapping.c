@@ -27,8 +27,8 @@ const Verb verb_map = {
 	.examples = "map storage1 db --persist\n"
 		    "map storage1 logs mail --access ro\n"
 		    "map 192.0.2.2 /dev/sdb --path 192.0.2.2 --path 198.51.100.1@198.51.100.2",
-	.options = WITH(NAME) | WITH(PATH) | WITH(SESSION) | WITH(ACCESS) | WITH(POLICY) | WITH(PORT) |
-		   WITH(POLL_QUEUES) | WITH(PERSIST) | WITH(TIMEOUT),
+	.options = WITH(NAME) | WITH(PATH) | WITH(SESSION) | WITH(ACCESS) | WITH(POLICY) | WITH(HOLD) |
+		   WITH(PORT) | WITH(POLL_QUEUES) | WITH(PERSIST) | WITH(TIMEOUT),
 	.run = run_map,
 	.method = "Map",
 	.result_key = "device",
@@ -126,11 +126,12 @@ const Verb verb_resize = {
 const Verb verb_remap = {
 	.name = "remap",
 	.arguments = "DEVICE",
-	.summary = "reopen a disk that the server had lost",
+	.summary = "let a failed mapping carry I/O again",
 	.details =
-		"Ask the server to open DEVICE again, after it came back without that disk.\n"
-		"The server opens whatever now has the remote path, so make sure that it is the same disk.",
-	.examples = "remap db",
+		"Check once more that DEVICE is the same disk and has lost nothing, and have it reopened.\n"
+		"With a hold of 0 and a server without rnbdd, nothing can be checked.",
+	.examples = "remap db\nremap db --force",
+	.force = "accept another disk, another writer's changes, or lost writes",
 	.options = WITH(TIMEOUT),
 	.run = run_change,
 	.method = "Remap",

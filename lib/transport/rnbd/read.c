@@ -69,11 +69,9 @@ static int64_t read_number(int directory, const char *name)
 	return file_read_numbers(directory, name, &number, 1) < 0 ? -1 : (int64_t)number;
 }
 
-static void read_details(int paths, const char *name, Role role, PathDetails *details)
+static void read_details(int paths, const char *name, const uint64_t *stats, int count, PathDetails *details)
 {
 	AUTO_CLOSE int directory = directory_open(paths, "%s", name);
-	uint64_t stats[STAT_COUNT];
-	int count = file_read_numbers(directory, "stats/rdma", stats, STAT_COUNT);
 
 	*details = path_details_unknown;
 	FILE_READ(directory, "hca_name", details->hca);
@@ -82,9 +80,8 @@ static void read_details(int paths, const char *name, Role role, PathDetails *de
 		details->read_bytes = (int64_t)stats[STAT_READ_BYTES];
 		details->write_bytes = (int64_t)stats[STAT_WRITE_BYTES];
 	}
-	if (role == ROLE_CLIENT && count == STAT_COUNT) {
-		/* A reset under load leaves it below zero, which the driver prints unsigned. */
-		details->inflight = stats[STAT_INFLIGHT] > INT32_MAX ? 0 : (int64_t)stats[STAT_INFLIGHT];
+	if (count == STAT_COUNT) {
+		details->inflight = (int64_t)stats[STAT_INFLIGHT];
 		details->failovers = (int64_t)stats[STAT_FAILOVERS];
 		details->reconnects = read_number(directory, "stats/reconnects");
 		details->latency_ns = read_number(directory, "cur_latency") ?: -1;
@@ -93,7 +90,9 @@ static void read_details(int paths, const char *name, Role role, PathDetails *de
 
 static bool read_path(int paths, const char *name, Role role, bool detailed, PathReport *path)
 {
-	AUTO_FREE char *state_path = text_format("%s/state", name);
+	AUTO_FREE char *state_path = text_format("%s/state", name),
+		       *stats_path = text_format("%s/stats/rdma", name);
+	uint64_t stats[STAT_COUNT] = { 0 };
 	char state[16] = "connected"; /* A server drops a path that is not. */
 
 	if (!pair_parse(name, &path->pair) ||
@@ -102,8 +101,19 @@ static bool read_path(int paths, const char *name, Role role, bool detailed, Pat
 
 	TEXT_COPY(path->kernel_name, name);
 	path->connected = text_equal(state, "connected");
+
+	int count = role == ROLE_CLIENT || detailed
+			    ? file_read_numbers(paths, stats_path, stats,
+						role == ROLE_CLIENT ? STAT_COUNT : STAT_INFLIGHT)
+			    : 0;
+	/* A reset under load leaves it below zero, which the driver prints unsigned. */
+	if (stats[STAT_INFLIGHT] > INT32_MAX)
+		stats[STAT_INFLIGHT] = 0;
+	path->traffic = role == ROLE_CLIENT ? (Traffic){ stats[STAT_READS] + stats[STAT_WRITES],
+							 stats[STAT_WRITES], stats[STAT_INFLIGHT] }
+					    : (Traffic){ 0 };
 	if (detailed)
-		read_details(paths, name, role, &path->details);
+		read_details(paths, name, stats, count, &path->details);
 	return true;
 }
 
