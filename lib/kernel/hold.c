@@ -53,7 +53,7 @@ static int load(const char *uuid, const Disk *disk, bool holding)
 		return r;
 	TEXT_COPY(table.type, holding ? "multipath" : "linear");
 	snprintf(table.parameters, sizeof(table.parameters),
-		 holding ? "3 " QUEUEING " queue_mode bio 0 1 1 round-robin 0 1 1 %s" : "%s 0", number);
+		 holding ? "3 " QUEUEING " queue_mode bio 0 1 1 round-robin 0 1 1 %s 1" : "%s 0", number);
 	return dm_ensure(uuid, &table);
 }
 

@@ -37,7 +37,7 @@ reset_hosts() {
 }
 
 teardown() {
-	[[ -n ${BATS_TEST_COMPLETED:-} ]] || client journalctl --no-pager --lines 15 --unit rnbdd
+	[[ -n ${BATS_TEST_COMPLETED:-} ]] || client journalctl --no-hostname --output short-monotonic --since -2min --lines 12 --unit rnbdd
 	reset_hosts
 }
 
