@@ -341,8 +341,11 @@ void observer_sample_writes(Session *session, Usec now)
 	session->unsettled = false;
 	session->sampled_at = now;
 	INDEX_FOREACH(Mapping, mapping, &session->mappings)
-		if (mapping_needs_settling(mapping) &&
-		    block_count_written(mapping->disk.name, &sectors, &flushes) == 0)
+		/* Our own flush must not be taken for the application's. */
+		if (mapping->object.busy)
+			session->unsettled = true;
+		else if (mapping_needs_settling(mapping) &&
+			 block_count_written(mapping->disk.name, &sectors, &flushes) == 0)
 			mapping_note_writes(mapping, sectors, flushes, now);
 }
 

@@ -3,11 +3,13 @@
 #include "binder.h"
 #include "bus/bus.h"
 #include "job/job.h"
+#include "kernel/hold.h"
 #include "links.h"
 #include "log.h"
 #include "observer.h"
 #include "plan/plan.h"
 #include "plan/progress.h"
+#include "plan/trust.h"
 #include "saver.h"
 #include "server/folders.h"
 #include "server/server.h"
@@ -88,6 +90,18 @@ static void forget(Manager *manager, Object *object)
 	bus_retract(manager->bus, object);
 }
 
+/* Its step may be waiting for that very I/O, so this cannot be the next step. */
+static void release_if_stuck(Mapping *mapping)
+{
+	const Item *item = mapping->object.item;
+	bool forced =
+		item && item->displacing && item->terms->type == &job_unmap && item->terms->options.force;
+
+	if (mapping->object.busy && (mapping_must_release(mapping) || (forced && mapping->hold.queueing)) &&
+	    hold_release(mapping->hold.uuid) == 0)
+		mapping->hold.queueing = false;
+}
+
 static bool is_let_go(const Object *object)
 {
 	return !object->item && !object->keeping.origin && !object_is_saving(object);
@@ -97,6 +111,7 @@ static void reconcile_mapping(Manager *manager, Mapping *mapping)
 {
 	Object *object = &mapping->object;
 
+	release_if_stuck(mapping);
 	binder_bind(manager->binder, mapping);
 	links_update(manager->links, mapping);
 	log_mapping_state(mapping);

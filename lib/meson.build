@@ -14,6 +14,7 @@ core_sources = files(
   'config/changes.c',
   'config/config.c',
   'config/dump.c',
+  'config/sessions.c',
   'config/syntax.c',
   'export/export.c',
   'export/namespace.c',

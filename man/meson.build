@@ -1,6 +1,6 @@
 scdoc = find_program('scdoc')
 
-foreach page : ['org.rnbd.Manager1.5', 'rnbd-tool.8', 'rnbdd.8']
+foreach page : ['org.rnbd.Manager1.5', 'rnbd-tool.8', 'rnbd.json.5', 'rnbdd.8']
   custom_target(page,
     input: page + '.scd',
     output: page,

@@ -21,28 +21,30 @@ busctl call org.rnbd.Manager1 /org/rnbd/Manager1 org.rnbd.Manager1 \\
 
 These methods of _/org/rnbd/Manager1_ do what the commands of *rnbd-tool*(8) do. The last argument of
 each is *a{sv}* _options_, with the keys shown and *timeout*. Values are as on the command line; a
-number may also be an integer, _paths_ and _clients_ are *as*, and _force_, _all_ and _bare_ are *b*.
+number may also be an integer, _paths_ and _clients_ are *as*, and an option that takes no value is *b*.
 
 [[ *Method*
 :[ *Options*
 |  Map(s server, as remotes)
-:  name paths session access policy port poll_queues
+:  name paths session access policy hold port poll_queues persist
 |  Unmap(as devices)
-:  all force
+:  all force forget
 |  Resize(s device, t size)
 :  force
 |  Remap(s device)
-:  -
+:  force
 |  Wait(s device)
 :  -
 |  AddExport(s source)
-:  name clients access bare
+:  name clients access bare transient
 |  RemoveExport(s export)
 :  clients force
 |  RotateExport(s export)
 :  clients force
 |  Discover(s server)
 :  -
+|  Apply(a(say) files)
+:  dry_run prune
 |  SetSession(s session)
 :  policy max_reconnects
 |  ResetStats(s session)
@@ -60,11 +62,14 @@ number may also be an integer, _paths_ and _clients_ are *as*, and _force_, _all
 |  DisconnectPath(s session, s path)
 :  force role
 
-*Map* and *Unmap* return *a(sbsss)*: for each item its name, whether it changed, its device, and the
-name and text of its error. The last three may be empty. The call itself fails only if the request as a
-whole is bad. The others return *sb*, the name and whether it changed, or fail. *AddExport* and
-*RotateExport* add *s*, the commands for clients without rnbdd. *Discover* returns *s*, the JSON of that command. A _size_ of 0 leaves the
-size to the server.
+*Map*, *Unmap* and *Apply* return *a(sbsss)*: for each item its name, whether it changed, its device or what
+was done, and the name and text of its error. The last three may be empty. The call itself fails only if the
+request as a whole is bad. *Discover* returns *s*, the JSON of that command. The others fail, or return
+*sbs*: the name, whether it changed, and a notice or, from *AddExport* and *RotateExport*, the commands for
+clients without rnbdd.
+
+A _size_ of 0 leaves the size to the server. Each of _files_ is a name and its content; with none, the host's
+own are read.
 
 A method returns when its work is done, so allow a long time-out. Meanwhile it is a Job object. It is
 cancelled if the caller disconnects, unless the call expects no reply.
@@ -79,6 +84,11 @@ cancelled if the caller disconnects, unless the call expects no reply.
 
 *DescribeMappings*(as devices), *DescribeSessions*(as sessions), *DescribePaths*(as sessions), *DescribeExports*(as names), *DescribeNamespaces*(as clients) → *s*
 	That JSON itself, for those named, or for all if none is.
+
+*DumpConfig*() → *s*
+	The output of *rnbd-tool config dump*.
+
+The property *Waiting* (*u*) counts the saved mappings that have yet to be attached.
 
 # OBJECTS
 

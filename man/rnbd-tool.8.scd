@@ -23,7 +23,7 @@ on past one that fails. Ctrl-C cancels what is not done yet, and a second one le
 # ARGUMENTS
 
 _DEVICE_
-	A mapping's name, _/dev/rnbd/NAME_, _rnbdN_ or _/dev/rnbdN_.
+	A mapping's name, _/dev/rnbd/NAME_, _rnbdN_, _/dev/rnbdN_, or its hold's _/dev/dm-N_.
 
 _SERVER_
 	A host name, an IPv4 or IPv6 address (link-local with _%LINK_), or the kernel's *ip:* or *gid:* form.
@@ -50,7 +50,7 @@ _DURATION_
 	shown as down, and added when it does. A name that is in use with other settings is a conflict.
 
 	A disk that was mapped by other means is listed as not managed, under the kernel's name, and left
-	alone unless it is named. A *map* that asks for the same adopts it.
+	alone unless it is named. A *map* that asks for the same adopts it, with a hold of 0.
 
 	*--name* _NAME_
 		Default: the last part of _REMOTE_.
@@ -68,16 +68,25 @@ _DURATION_
 	*--policy* *min-inflight*|*round-robin*|*min-latency*
 		How the session spreads I/O over its paths. Default: *min-inflight*.
 
+	*--hold* _DURATION_
+		While no path is up, keep I/O waiting for this long. Default: _10min_. With _0_ it fails at once, and
+		_/dev/rnbd/NAME_ is the driver's own device rather than a device-mapper device on top of it.
+
+	*--persist*
+		Save it once it is attached, so that it returns at boot. Later changes to its session's paths and
+		settings are saved too.
+
 	*--port* _N_
 		The server's RDMA port. Default: what its *rnbdd* tells, or else 1234.
 
 	*--poll-queues* _N_
 		Add queues for polled I/O, at most one for each processor. Such a device gets a session of its
-		own, _HOST_@_SERVER_-_NAME_, to which the driver cannot add a path later.
+		own, _HOST_@_SERVER_-_NAME_, to which the driver cannot add a path later. It has no hold.
 
 *unmap* _DEVICE_... | *--all*
 	Detach. A device that is mounted, held by another device or open in a process is refused, unless
-	*--force*, which fails its outstanding I/O. One that is not mapped is no error.
+	*--force*, which fails its outstanding I/O. One that is not mapped is no error. One that is saved stays
+	listed, and returns at boot, unless *--forget*.
 
 *list*
 	List the mappings. Under the table, standard error says why any is not ready.
@@ -91,8 +100,9 @@ _DURATION_
 	it.
 
 *remap* _DEVICE_
-	Have the server open the device again, after it came back without that disk. A server with
-	only the kernel module opens whatever now has the remote path.
+	Check a failed mapping once more, and have the server reopen it. *--force* accepts another disk, another
+	writer's changes, or lost writes. With a hold of 0, a server that runs only the kernel module opens
+	whatever now has the remote path.
 
 *wait* _DEVICE_
 	Wait until the mapping is ready or degraded. With *--timeout*, it need not exist yet.
@@ -103,15 +113,17 @@ _DURATION_
 A mapping is in one of these states:
 
 [[ *connecting*
-:[ being attached
+:[ being attached, or waiting for its server
 |  *ready*
 :  works on all its paths
 |  *degraded*
 :  works, but a path is down
+|  *holding*
+:  I/O waits for a path, or for the disk to be confirmed
 |  *failed*
-:  I/O fails: no path is up, or the server has withdrawn or not reopened it
+:  I/O fails: the hold is over, or going on would not be safe
 |  *unmapped*
-:  not attached
+:  saved, but not attached
 
 # EXPORTS
 
@@ -122,13 +134,17 @@ A mapping is in one of these states:
 
 	The export is bound to the source's identity: its WWID, serial number or UUID, or a file's inode and
 	time of birth. It follows a disk that changes its name, and is *waiting* while the disk is missing.
-	A disk that has none of these is recognized until the next reboot.
+	After a reboot, a disk that has none of these is known only by a link that named it, or by its slot if it
+	is virtual.
 
 	*--name* _NAME_
 		Default: the last part of _SOURCE_.
 
 	*--access* *rw*|*ro*|*migration*
 		The most that its clients get. They take turns with *rw*, the default.
+
+	*--transient*
+		Do not save it. Otherwise it returns at boot, until it is removed.
 
 	*--bare*
 		Its clients need no *rnbdd*. For each, print the shell command that maps it, which holds a
@@ -149,6 +165,28 @@ A mapping is in one of these states:
 *namespace list*
 	List the clients, the addresses that they are known by, and their exports. A name that has no address
 	here lets nobody in.
+
+# CONFIGURATION
+
+*rnbd.json*(5) describes the files. With no _FILE_, these read the host's own; *-* is standard input. A
+command that has made its change but cannot save it says so, and fails; run it again.
+
+*apply* [_FILE_...]
+	Make the host match the files, and print what was changed. Paths, session settings, the length of a hold
+	and clients change in place. Any other difference replaces the item, unless it is in use. What comes from
+	the host's own files keeps waiting if its server or disk is away; what comes from another is not saved.
+
+	*--dry-run*
+		Print what would change, and change nothing.
+
+	*--prune*
+		Also unmap, remove and forget what is not listed, unless it is in use or was mapped by other means.
+
+*config check* [_FILE_...]
+	Report errors in the files. It needs neither root nor *rnbdd*.
+
+*config dump*
+	Print what runs as such a file. Applying it adopts the disks that were mapped by other means.
 
 # SESSIONS AND PATHS
 
@@ -179,7 +217,7 @@ session in both roles, *--role* *client*|*server* chooses; the default is the cl
 	Connect what is down now, rather than at the driver's next try. With *--force*, connected paths are
 	cut first, which is the cure when a restarted server no longer knows the session.
 
-Removing or cutting the last path that answers fails all I/O, and so needs *--force*.
+Removing or cutting the last path that answers stops all I/O, and so needs *--force*.
 
 # COMMON OPTIONS
 
@@ -216,7 +254,8 @@ failed:
 [{"name": "db", "changed": true, "error": null, "device": "/dev/rnbd/db"}]
 ```
 
-Only *map* has *device*. *export add* and *export rotate* have *client_commands*, which is *null* without
+Only *map* has *device*, and only *apply* has *action*, which says what was done. *config check* has an object
+for each error. *export add* and *export rotate* have *client_commands*, which is *null* without
 *--bare*. An _ERROR_ has a *code* from the table below, a *message* and a *remedy*.
 
 # EXIT STATUS
@@ -266,4 +305,4 @@ source's path at most 1023 bytes.
 
 # SEE ALSO
 
-*rnbdd*(8), *org.rnbd.Manager1*(5), *rdma*(8)
+*rnbdd*(8), *rnbd.json*(5), *org.rnbd.Manager1*(5), *rdma*(8)

@@ -17,7 +17,7 @@ rnbdd - the daemon for block storage over RDMA
 daemon. It loads the modules when they are first needed; leave *rnbd_server* to it.
 
 No data passes through it. Stopping, restarting or killing it unmaps nothing and stops no I/O, and the
-next one takes over its names and unfinished work. Devices that were mapped by other means are listed,
+next one takes over its names and unfinished work. Until then, nothing heals and held I/O stays held. Devices that were mapped by other means are listed,
 and left alone.
 
 A second process, *rnbdd-worker*, makes the writes to the driver, which can block and cannot be killed.
@@ -29,6 +29,20 @@ same number if it is a file or read-only. *rnbdd --is-exported* _NAME_ tells the
 block device is a source.
 
 The driver works in the first network namespace only, and so does *rnbdd*.
+
+When it starts, it brings up what *rnbd.json*(5) defines and is missing. SIGHUP is like *rnbd-tool apply*.
+
+# UNITS
+
+*rnbdd.service* pulls in the other two.
+
+*rnbd-boot.service*
+	Runs *rnbdd --follow-boot*, which permits logins while a mapping is late, and starts the units that
+	needed it when it comes.
+
+*rnbd-shutdown.service*
+	Runs *rnbdd --shut-down* after the daemon has stopped and before the network does. That unmounts and
+	unmaps, and ends and flushes all exports. Without systemd, call it at that point yourself.
 
 # ACCESS
 
@@ -52,6 +66,13 @@ journalctl RNBD_MAPPING=db
 _/dev/rnbd/_
 	A link for each mapping.
 
+_/etc/rnbd/_
+	See *rnbd.json*(5).
+
+_/var/lib/rnbd/_
+	The identity, secrets and last writer of each export that returns at boot, and whether the last shutdown
+	was clean. Without these, clients have to map anew.
+
 _/run/rnbd/rnbdd.socket_
 	D-Bus without a bus daemon.
 
@@ -63,4 +84,4 @@ _/run/rnbd/state/_, _/run/rnbd/names/_
 
 # SEE ALSO
 
-*rnbd-tool*(8), *org.rnbd.Manager1*(5)
+*rnbd-tool*(8), *rnbd.json*(5), *org.rnbd.Manager1*(5)

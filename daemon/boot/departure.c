@@ -5,19 +5,21 @@
 #include "log.h"
 #include "plan/exports.h"
 #include "server/life.h"
+#include "store.h"
 #include "worker/child.h"
 #include "worker/workers.h"
 
 #define MOUNT_PATIENCE (15 * SEC)
 /* For each stage, since it last got anything done. */
 #define PATIENCE (10 * SEC)
-#define UNMOUNT_PATIENCE (MINUTE)
+#define UNMOUNT_PATIENCE (30 * SEC)
 
 typedef struct Departure {
 	Manager *manager;
 	unsigned pending;
 	size_t done;
 	Usec deadline;
+	bool writing_back; /* So traffic counts as getting something done. */
 	bool failed;
 } Departure;
 
@@ -29,7 +31,9 @@ static void await(Departure *departure, Usec patience)
 	departure->deadline = clock_now() + patience;
 	while (departure->pending > 0 && clock_now() < departure->deadline &&
 	       sd_event_run(departure->manager->event, 100 * MSEC) >= 0)
-		continue;
+		INDEX_FOREACH(Session, session, &departure->manager->host.sessions[ROLE_CLIENT])
+			if (session->traffic_at + PATIENCE > departure->deadline && departure->writing_back)
+				departure->deadline = session->traffic_at + PATIENCE;
 	departure->failed |= departure->pending > 0;
 }
 
@@ -48,11 +52,11 @@ static int on_unmounted(sd_event_source *source, int fd, uint32_t events, void *
 static int unmount(Manager *manager, Error *error)
 {
 	CLEANUP(sd_event_source_disable_unref_pointer) sd_event_source *child = NULL;
-	Departure stage = { manager, 1 };
+	Departure stage = { manager, 1, .writing_back = true };
 
 	INDEX_FOREACH(Mapping, mapping, &manager->host.disks)
 		if (mapping->managed)
-			text_list_add(&disks, mapping->disk.name);
+			text_list_add(&disks, mapping_top(mapping) ?: mapping->disk.name);
 	if (disks.count == 0)
 		return 0;
 
@@ -137,5 +141,10 @@ int depart(Manager *manager, Error *error)
 	if (unmount(manager, error) < 0 || unmap(&client, error) < 0)
 		return -1;
 	stop_serving(&server);
+
+	/* A soft reboot keeps /run, where they would count as unmapped by a command. */
+	INDEX_FOREACH(Mapping, mapping, &manager->host.mappings)
+		if (mapping_is_parked(mapping))
+			store_remove(manager->store, &mapping->object);
 	return 0;
 }

@@ -8,11 +8,10 @@
 #include "log.h"
 
 #define SYSTEMD "org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"
-#define TARGET "remote-fs.target"
-#define TARGET_PATH "/org/freedesktop/systemd1/unit/remote_2dfs_2etarget"
+#define LOGINS "systemd-user-sessions.service"
 
 /* Without news for this long, a server is taken to be away. */
-#define PATIENCE (5 * SEC)
+#define PATIENCE (3 * SEC)
 /* What lies on a mapping, such as a volume, comes a little after it. */
 #define AFTERMATH (10 * SEC)
 
@@ -40,7 +39,7 @@ static int on_job_removed(sd_bus_message *signal, void *context, sd_bus_error *u
 	/* One that somebody else has started or stopped since is no longer ours. */
 	text_list_remove(&follower->given_up, unit);
 	follower->device_timed_out |= text_equal(result, "timeout") && fnmatch("*.device", unit, 0) == 0;
-	if (text_equal(result, "dependency") && !text_equal(unit, TARGET))
+	if (text_equal(result, "dependency"))
 		text_list_add(&follower->given_up, unit);
 	return 0;
 }
@@ -51,43 +50,18 @@ static void start_unit(const Follower *follower, const char *unit, const char *m
 	sd_bus_call_method(follower->systemd, SYSTEMD, "StartUnit", NULL, NULL, "ss", unit, mode);
 }
 
-/* Whether the target waits, and for nothing but devices. */
-static bool is_stalled(const Follower *follower)
+/* What else comes after the network mounts may need them, and so goes on waiting. */
+static void permit_logins(const Follower *follower)
 {
-	static const char *const workers[] = { "*.mount", "*wait-online*", "networking.*", "systemd-fsck*",
-					       "systemd-cryptsetup*" };
 	AUTO_MESSAGE sd_bus_message *jobs = NULL;
-	const char *unit, *type, *state;
-	bool waits = false;
+	const char *unit, *type;
 
 	if (sd_bus_call_method(follower->systemd, SYSTEMD, "ListJobs", NULL, &jobs, NULL) < 0)
-		return false;
+		return;
 	sd_bus_message_enter_container(jobs, SD_BUS_TYPE_ARRAY, "(usssoo)");
-	while (sd_bus_message_read(jobs, "(usssoo)", NULL, &unit, &type, &state, NULL, NULL) > 0) {
-		waits |= text_equal(unit, TARGET) && text_equal(type, "start");
-		for (size_t i = 0; text_equal(state, "running") && i < ELEMENTS(workers); i++)
-			if (fnmatch(workers[i], unit, 0) == 0)
-				return false;
-	}
-	return waits;
-}
-
-static bool is_target_required(const Follower *follower)
-{
-	AUTO_MESSAGE sd_bus_message *units = NULL;
-
-	return sd_bus_get_property(follower->systemd, "org.freedesktop.systemd1", TARGET_PATH,
-				   "org.freedesktop.systemd1.Unit", "RequiredBy", NULL, &units, "as") < 0 ||
-	       sd_bus_message_enter_container(units, SD_BUS_TYPE_ARRAY, "s") < 0 ||
-	       sd_bus_message_at_end(units, false) == 0;
-}
-
-/* What only comes after the target would start without the mount anyway, 90 s later. What requires it would
- * not. */
-static void let_boot_go_on(const Follower *follower)
-{
-	start_unit(follower, is_target_required(follower) ? "systemd-user-sessions.service" : TARGET,
-		   "ignore-dependencies");
+	while (sd_bus_message_read(jobs, "(usssoo)", NULL, &unit, &type, NULL, NULL, NULL) > 0)
+		if (text_equal(unit, LOGINS) && text_equal(type, "start"))
+			start_unit(follower, LOGINS, "ignore-dependencies");
 }
 
 static void count_waiting(Follower *follower)
@@ -135,9 +109,8 @@ int follow_boot(Error *error)
 	     follower.waiting > 0 || clock_now() - follower.arrival_at < AFTERMATH;) {
 		Usec quiet = clock_now() - follower.arrival_at;
 
-		if (!released && follower.arrival_at && follower.waiting > 0 && quiet > PATIENCE &&
-		    (released = is_stalled(&follower)))
-			let_boot_go_on(&follower);
+		if (follower.arrival_at && follower.waiting > 0 && quiet > PATIENCE && !TAKE(released, true))
+			permit_logins(&follower);
 		if (follower.device_timed_out && quiet < AFTERMATH) {
 			for (size_t i = 0; i < follower.given_up.count; i++)
 				start_unit(&follower, follower.given_up.items[i], "fail");

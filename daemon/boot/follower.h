@@ -1,6 +1,6 @@
 /*
  * rnbd-boot.service. systemd holds up logins while a network mount waits, and gives the mount up after
- * 90 s. This lets the boot go on without a mapping that is late, and starts what needed it when it comes.
+ * 90 s. This permits logins without a mapping that is late, and starts what needed it when it comes.
  */
 #pragma once
 

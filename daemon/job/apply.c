@@ -62,7 +62,8 @@ static void consider_unlisted(Job *job, Object *object)
 	if (options->prune && runs)
 		add_duty(job, object_name(object), (Duty){ object->kind });
 
-	if (options->dry_run || !origin || config_has_fault_in(&application->config, origin) ||
+	/* It may have moved to the file that is broken. */
+	if (options->dry_run || !origin || application->config.fault_count > 0 ||
 	    !(application->whole || text_list_contains(&application->config.files, origin)))
 		return;
 	object_set_origin(object, NULL);
@@ -131,9 +132,7 @@ static int change_mapping(Item *item, Mapping *mapping, Change change, Terms *te
 		return item_delegate(item, item->name, terms);
 	}
 	if (change == CHANGE_CREATE) {
-		/* Even if the server is away now, a saved mapping is to be what it was last told. */
-		if (mapping && !terms->origin && item->duty->tried & CHANGE_REMOVE)
-			mapping->object.keeping.failed |= KEPT_DEFINITION;
+
 		terms->type = &job_map;
 		terms->settings = spec_to_json(spec);
 		return item_delegate(item, spec->remote, terms);
@@ -156,9 +155,15 @@ static int change_mapping(Item *item, Mapping *mapping, Change change, Terms *te
 	return item_delegate(item, mapping->session->name, terms);
 }
 
-static int change_export(Item *item, const Changes *changes, Change change, Terms *terms)
+static int change_export(Item *item, const Export *export, const Changes *changes, Change change,
+			 Terms *terms)
 {
-	const Entry *entry = item->duty->entry;
+	Duty *duty = item->duty;
+	const Entry *entry = duty->entry;
+
+	/* It stays with its disk, wherever its source leads by now. */
+	if (export && export->spec.clients.count > 0 && !duty->identity)
+		duty->identity = text_duplicate(export->spec.identity);
 
 	if (!entry || change != CHANGE_CREATE) {
 		terms->type = &job_remove_export;
@@ -168,12 +173,12 @@ static int change_export(Item *item, const Changes *changes, Change change, Term
 	}
 	terms->type = &job_add_export;
 	terms->settings = export_spec_to_json(&entry->export);
-	json_add(terms->settings, "identity", json_text(entry->export.identity));
+	json_add(terms->settings, "identity", json_text(duty->identity ?: entry->export.identity));
 	return item_delegate(item, entry->export.source, terms);
 }
 
 /* Returns 1 once it is known whether the entry's source is the export's. */
-static int identify(Item *item, const Export *export)
+static int identify(Item *item, Export *export)
 {
 	Duty *duty = item->duty;
 	Step step;
@@ -187,6 +192,14 @@ static int identify(Item *item, const Export *export)
 	if (item->outcome->error.code)
 		return item_fail(item, &item->outcome->error);
 	duty->identity = text_duplicate(item->outcome->gate.identity);
+
+	/* Another name for the same disk. At boot, the binding is found by it. */
+	if (origin_of(duty) && text_equal(duty->identity, export->spec.identity) &&
+	    !item->terms->options.dry_run) {
+		free(TAKE(export->spec.source, text_duplicate(duty->entry->export.source)));
+		object_amend(&export->object);
+		object_resave(&export->object, KEPT_BINDING);
+	}
 	return 1;
 }
 
@@ -228,6 +241,29 @@ static bool is_outdated(const Item *item, const Object *object)
 		      : access(origin, F_OK) < 0;
 }
 
+/* Makes the entry's file the object's origin, unless the old one may still define it. */
+static int take_over(Item *item, Object *object)
+{
+	const Application *application = item->job->state;
+	const char *origin = origin_of(item->duty), *old = object->keeping.origin;
+
+	if (!origin || text_equal(origin, old))
+		return 0;
+	if (old && !text_list_contains(&application->config.files, old) &&
+	    (object_is_saved(object) ? access(old, F_OK) == 0 : origin_still_defines(object)))
+		return error_set(&item->error, ERROR_INVALID,
+				 "it is defined in %s and in %s\nRemove one of the two.", old, origin);
+	if (old && !object_is_saved(object) && config_has_fault_in(&application->config, old))
+		return error_set(&item->error, ERROR_UNSAFE,
+				 "it came from %s, which has an error\nRepair that first.", old);
+
+	if (!item->terms->options.dry_run) {
+		object_set_origin(object, origin);
+		object_resave(object, KEPT_BINDING);
+	}
+	return 0;
+}
+
 static int finish(Item *item)
 {
 	free(TAKE(item->text, text_duplicate(item->duty->words)));
@@ -258,7 +294,7 @@ static int make_changes(Item *item, Object *object)
 	Change change = untried & -untried;
 	duty->tried |= change;
 	return duty->kind == OBJECT_MAPPING ? change_mapping(item, (Mapping *)object, change, &terms)
-					    : change_export(item, &changes, change, &terms);
+					    : change_export(item, (Export *)object, &changes, change, &terms);
 }
 
 static int begin(Item *item)
@@ -288,11 +324,8 @@ static int begin(Item *item)
 	if (is_outdated(item, object))
 		return finish(item);
 
-	if (object && origin_of(duty) && !item->terms->options.dry_run &&
-	    !text_equal(object->keeping.origin, origin_of(duty))) {
-		object_set_origin(object, origin_of(duty));
-		object_resave(object, KEPT_BINDING);
-	}
+	if (object && take_over(item, object) < 0)
+		return -1;
 	/* A daemon that starts unmaps nothing, and takes back no command. */
 	if (object && item->terms->type == &job_restore)
 		return finish(item);

@@ -106,8 +106,10 @@ static int grant_all(Item *item, Export *export, const ExportSpec *spec)
 		item_claim(item, &(export = export_new(host, spec, identity))->object);
 	else if (anew)
 		export_redefine(export, spec, identity);
-	if (anew)
+	if (anew) {
 		export->unbound = !item->outcome && (!identity || text_after(identity, IDENTITY_OF_BOOT));
+		export->losses = json_get_number(binding, "losses");
+	}
 	for (size_t i = 0; i < spec->clients.count; i++)
 		if (!export_find_grant(export, spec->clients.items[i]))
 			add_grant(item, export, spec->clients.items[i], binding);

@@ -69,6 +69,7 @@ static void job_free(Job *job)
 	object_clear(&job->object);
 	for (size_t i = 0; i < job->count; i++) {
 		end_delegation(job->items[i]);
+		spec_clear(&job->items[i]->former);
 		free(job->items[i]->subject);
 		free(job->items[i]->name);
 		free(job->items[i]->text);
@@ -225,8 +226,9 @@ static int check_saved(const Object *object, Error *error)
 	int r = object_check_saved(object, error);
 
 	if (object->kind == OBJECT_SESSION)
-		INDEX_FOREACH(Mapping, mapping, &((const Session *)object)->mappings)
-			r = r > 0 ? object_check_saved(&mapping->object, error) : r;
+		INDEX_FOREACH(Mapping, mapping, &object->host->mappings)
+			if (r > 0 && mapping_belongs_in(mapping, (const Session *)object))
+				r = object_check_saved(&mapping->object, error);
 	return r;
 }
 

@@ -78,6 +78,7 @@ struct Item {
 	struct Task *task;
 	Outcome *outcome; /* Of its own last step; NULL while that runs. */
 	uint64_t size_before;
+	MappingSpec former; /* Of a saved mapping, until the new one has worked. */
 	bool saving;
 	bool partly_done;  /* What it delegated has changed something. */
 	struct Duty *duty; /* For job_apply. */

@@ -39,6 +39,8 @@ static int revive(Item *item, Mapping *mapping, MappingSpec *spec)
 	item->changed = true;
 	item->phase = mapping->goal == MAPPING_DETACHED ? PHASE_CREATED : PHASE_FOUND;
 	mapping_retry(mapping, item->terms->declared ? spec : NULL);
+	if (item->terms->declared && !item->terms->origin)
+		item->former = TAKE(*spec, (MappingSpec){ 0 });
 	return ITEM_PENDING;
 }
 
@@ -73,8 +75,12 @@ static int begin(Item *item)
 /* What a file declares goes on waiting for its server. */
 static int give_up(Item *item)
 {
+	Mapping *mapping = (Mapping *)item->object;
+
+	if (item->former.name && !mapping->session)
+		mapping_retry(mapping, &item->former);
 	if (item->phase == PHASE_CREATED && !item->terms->origin)
-		mapping_withdraw((Mapping *)item->object);
+		mapping_withdraw(mapping);
 	return -1;
 }
 
@@ -116,7 +122,7 @@ static int abandon(Item *item)
 
 static void save(Item *item)
 {
-	object_resave(item->object, 0);
+	object_resave(item->object, item->former.name ? KEPT_DEFINITION : 0);
 	if (item->terms->options.persist && !item->object->keeping.origin) {
 		item->changed = true;
 		object_keep(item->object);

@@ -42,7 +42,10 @@ int check_session_present(Item *item)
 
 void save_members(Item *item, const TextList *paths)
 {
-	INDEX_FOREACH(Mapping, mapping, &((Session *)item->object)->mappings) {
+	INDEX_FOREACH(Mapping, mapping, &item->object->host->mappings) {
+		if (!mapping_belongs_in(mapping, (Session *)item->object))
+			continue;
+
 		bool changed = settings_update(&mapping->spec.settings, &item->terms->options.settings);
 
 		if (paths && !text_list_equal(&mapping->spec.paths, paths)) {

@@ -13,6 +13,8 @@
 #define RESOLVER_PATIENCE (1500 * MSEC)
 /* So that a stranger cannot have names looked up without end. */
 #define RESOLVE_PAUSE SEC
+/* The driver pauses this long before it reconnects. */
+#define DROP_LIFETIME SEC
 
 enum {
 	ANSWER_LATER,
@@ -160,6 +162,7 @@ static int answer_drop(Exchange *exchange)
 	if (!is_callers(exchange, report) || (!all && !pair_parse(exchange->asked->list, &pair)))
 		return error_set(&exchange->error, ERROR_NOT_FOUND, "this host has no such session here");
 
+	step.expires = exchange->question->frame.received_at + DROP_LIFETIME;
 	TEXT_COPY(step.session, exchange->asked->session);
 	for (size_t i = 0; i < report->path_count; i++)
 		if (all || pair_matches(&report->paths[i].pair, &pair)) {

@@ -60,7 +60,7 @@ static int refuse(Caller *caller, const Error *error)
 
 static int pass_on(Caller *caller, size_t size)
 {
-	Frame frame = { caller->number, caller->address };
+	Frame frame = { caller->number, caller->address, clock_now() };
 	Error error;
 
 	if (!limits_take_message(&listener.limits, &caller->address, clock_now()))

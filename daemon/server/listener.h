@@ -6,12 +6,14 @@
 
 #include <sys/types.h>
 
+#include "base/clock.h"
 #include "channel/message.h"
 
 /* Between listener and daemon. The first has connection 0, and says whether it listens. */
 typedef struct Frame {
 	uint64_t connection;
 	Address caller;
+	Usec received_at;
 	Message message;
 } Frame;
 

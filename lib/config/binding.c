@@ -17,6 +17,7 @@ json_object *binding_from_export(const Export *export)
 	json_add(binding, "source", json_text(export->spec.source));
 	json_add(binding, "identity", json_text(export->spec.identity));
 	json_add(binding, "tokens", tokens);
+	json_add(binding, "losses", json_object_new_int64(export->losses));
 	json_add(binding, "writer", json_text(export->writer));
 	return binding;
 }

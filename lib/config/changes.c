@@ -57,7 +57,11 @@ void mapping_changes(const Mapping *mapping, const MappingSpec *spec, Changes *c
 		return;
 	}
 	if (!mapping || !mapping->disk.sequence) {
-		add(changes, CHANGE_CREATE, text_format("map %s from %s", spec->remote, spec->server));
+		AUTO_FREE char *difference =
+			mapping && mapping->session ? mapping_difference(mapping, spec) : NULL;
+
+		add(changes, difference ? CHANGE_REMOVE | CHANGE_CREATE : CHANGE_CREATE,
+		    text_format("map %s from %s", spec->remote, spec->server));
 		return;
 	}
 

@@ -10,8 +10,6 @@
 #include "base/parse.h"
 #include "config/syntax.h"
 
-static const char *const host_folders[] = { CONFIG_DIRECTORY, SAVED_DIRECTORY };
-
 static const char *list_key(ObjectKind kind)
 {
 	return kind == OBJECT_MAPPING ? "mappings" : "exports";
@@ -30,7 +28,7 @@ static void add_fault(Config *config, const char *file, const Error *error)
 	*config->faults[config->fault_count++].error = *error;
 }
 
-static void add_entry_fault(Config *config, const Entry *entry, Error *error)
+void config_add_fault(Config *config, const Entry *entry, Error *error)
 {
 	error_prefix(error, "line %u: %s%s%s", entry->line,
 		     entry->kind == OBJECT_MAPPING ? "mapping" : "export", entry->name ? " " : "",
@@ -88,7 +86,7 @@ static void add_entry(Config *config, const Entry *place, json_object *json)
 	*entry = *place;
 	if (read_entry(entry, json, &error) < 0 ||
 	    check_new(index_get(index, entry->name), entry, &error) < 0) {
-		add_entry_fault(config, entry, &error);
+		config_add_fault(config, entry, &error);
 		return;
 	}
 	index_put(index, entry->name, entry);
@@ -190,86 +188,32 @@ static int is_config_name(const struct dirent *entry)
 	return fnmatch("*.json", entry->d_name, FNM_PERIOD) == 0;
 }
 
+void config_add_folder(Config *config, const char *folder)
+{
+	AUTO_FREE struct dirent **names = NULL;
+	int count = scandir(folder, &names, is_config_name, alphasort);
+	Error error;
+
+	if (count < 0 && errno != ENOENT && config_read_bytes(-errno, NULL, NULL, &error) < 0)
+		add_fault(config, add_file_name(config, folder), &error);
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE char *path = text_format("%s/%s", folder, names[i]->d_name);
+
+		config_add_file(config, path);
+		free(names[i]);
+	}
+}
+
 void config_add_host(Config *config)
 {
-	for (size_t i = 0; i < ELEMENTS(host_folders); i++) {
-		AUTO_FREE struct dirent **names = NULL;
-		int count = scandir(host_folders[i], &names, is_config_name, alphasort);
-		Error error;
-
-		if (count < 0 && errno != ENOENT && config_read_bytes(-errno, NULL, NULL, &error) < 0)
-			add_fault(config, add_file_name(config, host_folders[i]), &error);
-		for (int at = 0; at < count; at++) {
-			AUTO_FREE char *path = text_format("%s/%s", host_folders[i], names[at]->d_name);
-
-			config_add_file(config, path);
-			free(names[at]);
-		}
-	}
+	config_add_folder(config, CONFIG_DIRECTORY);
+	config_add_folder(config, SAVED_DIRECTORY);
 }
 
 bool config_is_host_file(const char *path)
 {
 	return fnmatch(CONFIG_DIRECTORY "/*.json", path, FNM_PATHNAME | FNM_PERIOD) == 0 ||
 	       fnmatch(SAVED_DIRECTORY "/*.json", path, FNM_PATHNAME | FNM_PERIOD) == 0;
-}
-
-/* Fills in what SHARED leaves open. Returns whether SPEC says nothing else. */
-static bool share(MappingSpec *shared, const MappingSpec *spec)
-{
-	SessionSettings before = shared->settings;
-
-	shared->settings = spec->settings;
-	if (shared->paths.count == 0)
-		text_list_copy(&shared->paths, &spec->paths);
-	settings_update(&shared->settings, &before);
-
-	SessionSettings merged = shared->settings;
-	return !settings_update(&merged, &spec->settings) &&
-	       (spec->paths.count == 0 || text_list_equal(&shared->paths, &spec->paths));
-}
-
-static MappingSpec *find_shared(Index *sessions, const MappingSpec *spec)
-{
-	AUTO_FREE char *key = spec_session_name(spec, spec->server);
-	MappingSpec *shared = index_get(sessions, key);
-
-	if (!shared) {
-		shared = NEW(MappingSpec);
-		*shared = (MappingSpec){ .session = TAKE(key, NULL), .settings = SESSION_SETTINGS_UNSET };
-		index_put(sessions, shared->session, shared);
-	}
-	return shared;
-}
-
-void config_settle_sessions(Config *config)
-{
-	CLEANUP(index_clear) Index sessions = { 0 };
-	Error error;
-
-	/* The administrator's files come first, and saved ones give way. */
-	for (int saved = 0; saved <= 1; saved++)
-		INDEX_FOREACH(Entry, entry, &config->mappings) {
-			if ((text_after(entry->file, SAVED_DIRECTORY "/") != NULL) != saved ||
-			    entry->disputed ||
-			    share(find_shared(&sessions, &entry->mapping), &entry->mapping) || saved)
-				continue;
-			entry->disputed = true;
-			error_set(&error, ERROR_INVALID,
-				  "it shares a session with a mapping that has other paths or settings\nMake "
-				  "them agree, or give it a 'session' of its own.");
-			add_entry_fault(config, entry, &error);
-		}
-
-	INDEX_FOREACH(Entry, entry, &config->mappings) {
-		text_list_clear(&entry->mapping.paths);
-		entry->mapping.settings = SESSION_SETTINGS_UNSET;
-		share(&entry->mapping, find_shared(&sessions, &entry->mapping));
-	}
-	INDEX_FOREACH(MappingSpec, shared, &sessions) {
-		spec_clear(shared);
-		free(shared);
-	}
 }
 
 void config_clear(Config *config)

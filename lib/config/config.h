@@ -32,9 +32,11 @@ typedef struct Config {
 
 void config_add_text(Config *config, const char *file, const char *bytes, size_t size);
 void config_add_file(Config *config, const char *path);
+void config_add_folder(Config *config, const char *folder);
 void config_add_host(Config *config); /* The administrator's files, and then the saved ones. */
 /* After the last file: mappings that share a session share its paths and settings. */
 void config_settle_sessions(Config *config);
+void config_add_fault(Config *config, const Entry *entry, Error *error); /* Puts its place before ERROR. */
 void config_clear(Config *config);
 
 const Entry *config_find(const Config *config, const Object *object);

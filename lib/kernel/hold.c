@@ -107,7 +107,7 @@ int hold_set(const char *uuid, const Disk *disk, bool open, bool queueing)
 	if (r < 0 || (queueing && (r = dm_message(uuid, QUEUEING, NULL)) < 0) ||
 	    (r = dm_message(uuid, message, NULL)) < 0)
 		return r;
-	return queueing ? 0 : dm_message(uuid, "fail_if_no_path", NULL);
+	return queueing ? 0 : hold_release(uuid);
 }
 
 int hold_pass_errors(const char *uuid, const Disk *disk)
@@ -185,7 +185,7 @@ int hold_remove(const char *uuid, bool force)
 		return -EBUSY;
 
 	if (used)
-		dm_message(uuid, "fail_if_no_path", NULL);
+		hold_release(uuid);
 	for (size_t i = 0; r == 0 && i < partitions.count; i++)
 		r = remove_device(partitions.items[i], force);
 	return r < 0 ? r : remove_device(uuid, force);
@@ -256,4 +256,9 @@ int hold_update_partitions(const char *uuid, const char *name, const Disk *disk)
 	for (size_t i = 0; r == 0 && i < stale.count && (r = block_read_uncached(disk, 0)) == 0; i++)
 		remove_device(stale.items[i], false);
 	return r;
+}
+
+int hold_release(const char *uuid)
+{
+	return dm_message(uuid, "fail_if_no_path", NULL);
 }

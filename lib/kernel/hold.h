@@ -11,6 +11,7 @@ int hold_read(const char *uuid, Hold *hold); /* Never blocks. */
 /* Makes it, and gives it the disk's size. A table that is loaded anew is open. */
 int hold_build(const char *uuid, const char *name, const Disk *disk);
 int hold_set(const char *uuid, const Disk *disk, bool open, bool queueing);
+int hold_release(const char *uuid); /* What waits, fails. Never blocks. */
 /* Sends what waits straight to the disk, so that an error of the disk's own reaches whoever caused it. */
 int hold_pass_errors(const char *uuid, const Disk *disk);
 /* With its partitions. -EBUSY if any is open; with FORCE, their I/O fails instead. */

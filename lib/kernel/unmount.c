@@ -1,5 +1,6 @@
 #include "kernel/unmount.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mount.h>
 
@@ -64,12 +65,25 @@ static bool unmount_once(Stack *stack)
 	return all;
 }
 
-static void flush(const char *path, int (*how)(int fd))
+/* A mount in another namespace is not in our table, but it claims its device. */
+static bool is_claimed(const char *name)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FREE char *path = text_format("/sys/class/block/%s/holders", name), *node = block_node(name);
+	AUTO_CLOSEDIR DIR *holders = directory_list(AT_FDCWD, path);
 
-	if (fd >= 0)
-		how(fd);
+	if (directory_next(holders))
+		return false;
+
+	AUTO_CLOSE int fd = open(node, O_RDONLY | O_EXCL | O_CLOEXEC);
+	return fd < 0 && errno == EBUSY;
+}
+
+static bool any_is_claimed(const Stack *stack)
+{
+	for (size_t i = 0; i < stack->devices.count; i++)
+		if (is_claimed(stack->devices.items[i]))
+			return true;
+	return false;
 }
 
 void unmount_all_on(const TextList *disk_names, Usec patience)
@@ -83,16 +97,18 @@ void unmount_all_on(const TextList *disk_names, Usec patience)
 		add_devices_above(&stack, stack.devices.items[i]);
 
 	/* What uses a mount may still be stopping: nothing told systemd that it needs the network. */
-	while (!unmount_once(&stack) && clock_now() < deadline)
+	while ((!unmount_once(&stack) || any_is_claimed(&stack)) && clock_now() < deadline)
 		usleep(RETRY_PAUSE);
 	unmount_once(&stack);
 	for (size_t i = 0; i < stack.targets.count; i++)
-		if (mount(NULL, stack.targets.items[i], NULL, MS_REMOUNT | MS_RDONLY, NULL) < 0)
-			flush(stack.targets.items[i], syncfs);
+		mount(NULL, stack.targets.items[i], NULL, MS_REMOUNT | MS_RDONLY, NULL);
+	if (any_is_claimed(&stack))
+		sync();
 
 	for (size_t i = stack.devices.count; i-- > 0;) {
 		AUTO_FREE char *node = block_node(stack.devices.items[i]);
+		AUTO_CLOSE int fd = open(node, O_RDONLY | O_CLOEXEC);
 
-		flush(node, fsync);
+		fsync(fd);
 	}
 }

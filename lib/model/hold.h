@@ -43,6 +43,7 @@ typedef struct Recovery {
 	Trust trust;
 	Usec since;
 	bool expired;
+	bool cut_off;       /* The driver has closed the disk since it was last trusted. */
 	bool doubted_again; /* During the step that checks it. */
 	Error cause;        /* Of the loss, or of the wait. */
 	Backoff backoff;

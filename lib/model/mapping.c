@@ -126,6 +126,7 @@ void mapping_set_disk(Mapping *mapping, const Disk *disk)
 		mapping->sequence = disk->sequence;
 		mapping_expect_hold(mapping);
 	}
+	mapping->recovery.cut_off |= lost;
 	if (lost)
 		mapping_doubt(mapping, clock_now());
 	object_touch(&mapping->object);
@@ -179,6 +180,7 @@ void mapping_set_trust(Mapping *mapping, Trust trust, const Error *cause)
 	recovery->cause = cause ? *cause : (Error){ 0 };
 	recovery->backoff = (Backoff){ 0 };
 	recovery->expired &= trust != TRUST_FULL;
+	recovery->cut_off &= trust == TRUST_DOUBTED;
 	mapping->session->troubled |= trust != TRUST_FULL;
 	object_amend(&mapping->object);
 	object_touch(&mapping->session->object);
@@ -217,10 +219,10 @@ void mapping_retry(Mapping *mapping, MappingSpec *spec)
 {
 	if (spec) {
 		/* The index has the name by its address. */
-		free(spec->name);
-		spec->name = TAKE(mapping->spec.name, NULL);
-		spec_clear(&mapping->spec);
-		mapping->spec = TAKE(*spec, (MappingSpec){ 0 });
+		MappingSpec former = TAKE(mapping->spec, *spec);
+
+		*spec = former;
+		spec->name = TAKE(mapping->spec.name, former.name);
 	}
 	mapping_enqueue(mapping, NULL);
 	mapping->backoff.until = 0;
@@ -272,6 +274,22 @@ bool mapping_is_gone(const Mapping *mapping)
 bool mapping_is_parked(const Mapping *mapping)
 {
 	return mapping->goal == MAPPING_DETACHED && !mapping->session && mapping->object.keeping.origin;
+}
+
+bool mapping_belongs_in(const Mapping *mapping, const Session *session)
+{
+	const MappingSpec *spec = &mapping->spec;
+
+	if (mapping->session || !mapping->object.keeping.origin)
+		return mapping->session == session;
+	if (spec->session || spec->poll_queues || !text_equal(spec->server, session->server))
+		return text_equal(spec->session, session->name);
+
+	/* The usual session to that server is the one of those that name none. */
+	INDEX_FOREACH(Mapping, member, &session->mappings)
+		if (member->managed && !member->spec.session && !member->spec.poll_queues)
+			return true;
+	return false;
 }
 
 Access mapping_access(const Mapping *mapping)

@@ -80,7 +80,7 @@ void mapping_expect_hold(Mapping *mapping);                /* If it is to have o
 void mapping_set_hold(Mapping *mapping, const Hold *hold); /* NULL if there is no such device. */
 void mapping_set_goal(Mapping *mapping, MappingGoal goal);
 void mapping_release_name(Mapping *mapping); /* One that has an origin keeps it. */
-/* Has one that has no session tried at once. Takes over SPEC, unless it is NULL. */
+/* Has one that has no session tried at once. Swaps its spec with SPEC, unless that is NULL. */
 void mapping_retry(Mapping *mapping, MappingSpec *spec);
 
 /* Takes back a request to map: frees the name at once, and leaves the kernel as it was before. */
@@ -94,6 +94,8 @@ bool link_is_settled(const Link *link);
 
 bool mapping_is_gone(const Mapping *mapping);   /* Nothing is left of it, or will be. */
 bool mapping_is_parked(const Mapping *mapping); /* It is gone, but for its definition. */
+/* It is a member, or is defined to be one once it is mapped. */
+bool mapping_belongs_in(const Mapping *mapping, const Session *session);
 MappingState mapping_state(const Mapping *mapping);
 Access mapping_access(const Mapping *mapping);
 char *mapping_reason(const Mapping *mapping); /* NULL when it is ready. */

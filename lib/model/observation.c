@@ -10,6 +10,9 @@
 #define STEADY_TIME (10 * SEC)
 #define FIRST_DAMPING (4 * SEC)
 
+/* A server's default. */
+#define QUEUE_DEPTH 512
+
 static Mapping *find_claimant(Session *session, const DiskReport *report)
 {
 	Mapping *mapping = index_get(&session->mappings, report->remote);
@@ -77,9 +80,13 @@ static void note_traffic(Path *path, const Traffic *traffic, Usec now)
 	Session *session = path->session;
 	Traffic *before = &path->pulse.traffic;
 
-	if (session->settings.policy == POLICY_MIN_INFLIGHT &&
-	    traffic->sent - traffic->inflight != before->sent - before->inflight)
+	/* Other policies count only what is sent, but a dead path takes no more than fills the queue. */
+	if (session->settings.policy == POLICY_MIN_INFLIGHT
+		    ? traffic->sent - traffic->inflight != before->sent - before->inflight
+		    : traffic->sent - path->pulse.sent_when_heard > QUEUE_DEPTH) {
 		path->pulse.heard_at = now;
+		path->pulse.sent_when_heard = traffic->sent;
+	}
 	if (traffic->sent != before->sent)
 		session->traffic_at = now;
 	session->unsettled |= traffic->writes != before->writes;
@@ -121,6 +128,7 @@ static bool path_observe(Path *path, const PathReport *report, bool detailed)
 	path->connected = connected;
 	if (!report)
 		path->halted = false;
+	path->shedding &= report && !connected;
 	if (report && path->pair.source.kind == ADDRESS_NONE)
 		path->pair.source = report->pair.source;
 	if (report)
@@ -185,7 +193,7 @@ bool session_observe(Session *session, const SessionReport *report)
 	PATH_FOREACH(path, session) {
 		const PathReport *found = find_report(report, path);
 
-		if (!found && path->goal != PATH_REMOVED &&
+		if (!found && path->goal != PATH_REMOVED && !path->shedding &&
 		    (session->server ? path->present && undisturbed : !path->object.busy && !path->added)) {
 			session->automatic = false;
 			path_set_goal(path, PATH_REMOVED);

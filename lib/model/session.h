@@ -16,7 +16,8 @@ typedef enum PathGoal {
 typedef struct Pulse {
 	Object object;
 	Traffic traffic;
-	Usec heard_at;   /* When it last completed a request, or answered. */
+	Usec heard_at; /* When it last completed a request, or answered. */
+	uint64_t sent_when_heard;
 	Usec began_at;   /* Of the running step. */
 	bool nudged;     /* A link of this host has changed. */
 	bool silent;     /* It reads connected, and does not answer. */
@@ -34,10 +35,11 @@ struct Path {
 	/* Wanted. */
 	AddressPair pair;
 	PathGoal goal;
-	bool added;   /* It was asked for by name, so it is wanted even in an unmanaged session. */
-	bool force;   /* Cut it without making sure of another path. */
-	bool restart; /* Take it down before bringing it up. */
-	bool hurry;   /* Reconnect now, rather than when the driver next tries. */
+	bool added;    /* It was asked for by name, so it is wanted even in an unmanaged session. */
+	bool force;    /* Cut it without making sure of another path. */
+	bool restart;  /* Take it down before bringing it up. */
+	bool shedding; /* Take it out of the kernel, and add it again when it answers. */
+	bool hurry;    /* Reconnect now, rather than when the driver next tries. */
 
 	/* Observed. */
 	char kernel_name[2 * ADDRESS_TEXT_SIZE];

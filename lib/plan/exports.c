@@ -97,6 +97,7 @@ static int bind_to_source(Export *export, const char *identity, Error *error)
 static void note_loss(Grant *grant)
 {
 	grant->export->losses++;
+	object_resave(&grant->export->object, KEPT_BINDING);
 	grant->export->generation = ++grant->export->object.host->generation;
 	while (grant->sessions.count > 0 && !grant->export->spec.bare)
 		grant_drop_session(grant, grant->sessions.items[0]);

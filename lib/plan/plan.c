@@ -241,7 +241,7 @@ static Plan plan_path(const Path *path, Usec now, Step *step)
 
 	if (session->retired || !session_is_open(session))
 		return PLAN_NOTHING;
-	if (path->goal == PATH_REMOVED)
+	if (path->goal == PATH_REMOVED || path->shedding)
 		return path->present ? path_step(path, STEP_REMOVE_PATH, step) : PLAN_NOTHING;
 	if (path->present && !path->halted && (path->goal == PATH_DOWN || path->restart))
 		return path_step(path, STEP_DISCONNECT_PATH, step);
@@ -254,6 +254,7 @@ static Plan plan_path(const Path *path, Usec now, Step *step)
 	if (wants_reconnect(path, now) && is_safe_to_reconnect(session, now))
 		return path_step(path, STEP_RECONNECT_PATH, step);
 	if (!path->present && is_ready_to_connect(path, now) &&
+	    (session_count_paths(session).up > 0 || is_safe_to_reconnect(session, now)) &&
 	    session_check_add_path(session, &(Error){ 0 }) == 0)
 		return path_step(path, STEP_ADD_PATH, step);
 	return PLAN_NOTHING;

@@ -85,7 +85,7 @@ static void end_attach(Mapping *mapping, const Outcome *outcome, Usec now)
 	}
 }
 
-static void end_describe(Mapping *mapping, const Outcome *outcome)
+static void end_describe(Mapping *mapping, const Outcome *outcome, Usec now)
 {
 	mapping->failure = outcome->error;
 	if (!outcome->heard) {
@@ -93,11 +93,17 @@ static void end_describe(Mapping *mapping, const Outcome *outcome)
 		mapping->session->generation = 0;
 		return;
 	}
+
+	/* The server's disk can go and come back while the session is healthy. */
+	uint64_t life = mapping->recovery.witness.life;
 	if (outcome->final && mapping->disk.sequence)
 		mapping_set_trust(mapping, TRUST_LOST, &outcome->error);
+	else if (mapping->disk.sequence && (outcome->error.code == ERROR_UNREACHABLE ||
+					    (life && !outcome->error.code && life != outcome->witness.life)))
+		mapping_doubt(mapping, now);
 	if (outcome->error.code)
 		return;
-	if (!mapping->recovery.witness.life && mapping->recovery.trust == TRUST_FULL) {
+	if (!life && mapping->recovery.trust == TRUST_FULL) {
 		mapping->recovery.witness.life = outcome->witness.life;
 		object_amend(&mapping->object);
 	}
@@ -196,7 +202,7 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 	if (trust_end_step(mapping, step, outcome, now))
 		return;
 	if (step->kind == STEP_DESCRIBE) {
-		end_describe(mapping, outcome);
+		end_describe(mapping, outcome, now);
 		return;
 	}
 
@@ -285,6 +291,18 @@ static void end_session_step(Session *session, const Step *step, const Outcome *
 	}
 }
 
+/* A server that has lost the session takes it anew over an added path only if that is its first. */
+static void make_way(Path *path)
+{
+	if (session_count_paths(path->session).up > 0)
+		return;
+	PATH_FOREACH(other, path->session)
+		if (other->present) {
+			other->shedding = true;
+			path->backoff.delay = 0;
+		}
+}
+
 static void end_path_step(Path *path, const Step *step, const Outcome *outcome, Usec now)
 {
 	bool cutting = step->kind == STEP_DISCONNECT_PATH || step->kind == STEP_REMOVE_PATH;
@@ -302,6 +320,8 @@ static void end_path_step(Path *path, const Step *step, const Outcome *outcome, 
 
 		error_set(&lost, ERROR_UNREACHABLE, "the connection was lost at once");
 		path_fail(path, outcome->error.code ? &outcome->error : &lost, now);
+		if (step->kind == STEP_ADD_PATH && outcome->error.code == ERROR_CONFLICT && !path->added)
+			make_way(path);
 	}
 	path_touch(path);
 }

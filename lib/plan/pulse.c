@@ -105,4 +105,5 @@ void pulse_end_step(Path *path, const Step *step, const Outcome *outcome, Usec n
 		path->failure = outcome->error;
 	else
 		pulse->heard_at = now;
+	pulse->sent_when_heard = pulse->traffic.sent;
 }

@@ -51,6 +51,7 @@ typedef struct HoldOrder {
 	char name[MAPPING_NAME_MAX + 1];
 	bool open, queueing;
 	bool mounted;
+	bool reopened; /* By the driver itself, after an outage. */
 } HoldOrder;
 
 typedef struct PulseOrder {
@@ -72,6 +73,7 @@ typedef struct Step {
 	TransportId transport;
 	Role role;
 	bool force;
+	Usec expires;     /* If not 0: after this, cutting the path could hit its successor. */
 	bool only_asking; /* A look-up that needs no driver. */
 
 	char server[HOST_TEXT_MAX + 1];

@@ -44,7 +44,8 @@ static Need hold_step(const Mapping *mapping, Usec now, StepKind *kind)
 		return need(kind, STEP_SET_HOLD);
 	if (trust == TRUST_FULL && !hold->open)
 		return need(kind, STEP_SIFT);
-	if (trust == TRUST_FULL && (mapping->hold_due || hold->size != mapping->disk.size))
+	if (trust == TRUST_FULL &&
+	    (mapping->hold_due || hold->size != mapping->disk.size || !mapping->recovery.witness.size))
 		return need(kind, STEP_BUILD_HOLD);
 	return NEED_NOTHING;
 }
@@ -76,6 +77,8 @@ void trust_fill_step(const Mapping *mapping, Step *step)
 	TEXT_COPY(step->hold.name, mapping->spec.name);
 	step->hold.open = should_be_open(mapping);
 	step->hold.queueing = should_queue(mapping);
+	step->hold.reopened =
+		mapping->recovery.cut_off && mapping->recovery.trust == TRUST_DOUBTED && mapping->disk.open;
 	step->hold.mounted = mapping->mountpoints.count > 0;
 	step->witness = mapping->recovery.witness;
 }
@@ -175,7 +178,10 @@ bool trust_end_step(Mapping *mapping, const Step *step, const Outcome *outcome, 
 			mapping_doubt(mapping, now);
 		return true;
 	case STEP_SETTLE:
-		if (!outcome->error.code && mapping->recovery.trust == TRUST_FULL)
+		mapping->writing.flushes += outcome->witness.written != step->witness.written;
+		if (outcome->error.code)
+			mapping_doubt(mapping, now);
+		else if (mapping->recovery.trust == TRUST_FULL)
 			take_witness(mapping, outcome);
 		return true;
 	case STEP_BUILD_HOLD:
@@ -243,7 +249,7 @@ void mapping_note_writes(Mapping *mapping, uint64_t sectors, uint64_t flushes, U
 {
 	Writing *writing = &mapping->writing;
 	bool wrote = TAKE(writing->sectors, sectors) != sectors,
-	     flushed = TAKE(writing->flushes, flushes) != flushes;
+	     flushed = TAKE(writing->flushes, flushes) < flushes;
 
 	writing->unsettled |= wrote;
 	writing->changed_at = wrote ? now : writing->changed_at;
@@ -255,4 +261,9 @@ void mapping_note_writes(Mapping *mapping, uint64_t sectors, uint64_t flushes, U
 	mapping->session->unsettled |= writing->unsettled;
 	if (writing->due)
 		object_touch(&mapping->object);
+}
+
+bool mapping_must_release(const Mapping *mapping)
+{
+	return mapping->hold.queueing && !should_queue(mapping);
 }

@@ -27,3 +27,5 @@ bool session_is_held(const Session *session);
 
 bool mapping_needs_settling(const Mapping *mapping);
 void mapping_note_writes(Mapping *mapping, uint64_t sectors, uint64_t flushes, Usec now);
+
+bool mapping_must_release(const Mapping *mapping); /* I/O waits in its hold, and should fail. */

@@ -95,3 +95,13 @@ int channel_list_offers(const Step *step, Outcome *outcome)
 {
 	return ask(step, &(Message){ TOPIC_LIST }, outcome);
 }
+
+int channel_check_life(const Step *step, Outcome *outcome)
+{
+	if (channel_describe(step, outcome) < 0)
+		return -1;
+	if (step->witness.life && outcome->witness.life != step->witness.life)
+		return error_set(&outcome->error, ERROR_UNREACHABLE,
+				 "the server has lost its disk meanwhile");
+	return 0;
+}

@@ -17,3 +17,6 @@ int channel_hide_token(const Step *step, Outcome *outcome);
 
 /* A server keeps a lost path for 30 s, and refuses its successor meanwhile. This asks it over PAIR not to. */
 void channel_drop_paths(const Step *step, const AddressPair *pair, bool all);
+
+/* Also fails if the export's cache may have been lost since the step's witness. */
+int channel_check_life(const Step *step, Outcome *outcome);

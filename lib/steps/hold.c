@@ -43,19 +43,20 @@ int hold_step_build(const Step *step, Outcome *outcome)
 	if (turn < 0 || load_modules(&outcome->error) < 0 ||
 	    kernel_error(hold_build(order->uuid, order->name, disk), outcome) < 0)
 		return -1;
-	if (!order->open)
-		return kernel_error(hold_set(order->uuid, disk, false, order->queueing), outcome);
 	if (disk->access != ACCESS_RO && (bare || disk->volatile_cache) &&
 	    kernel_error(hold_start_counting(order->uuid), outcome) < 0)
 		return -1;
+
+	if (!order->open)
+		return kernel_error(hold_set(order->uuid, disk, false, order->queueing), outcome);
 
 	/* A disk whose start cannot be read is still worth having. */
 	hold_update_partitions(order->uuid, order->name, disk);
 	if (bare && witness_settle(step, outcome) < 0) {
 		outcome->witness = step->witness;
-		outcome->witness.size = disk->size;
 		error_clear(&outcome->error);
 	}
+	outcome->witness.size = disk->size;
 	return 0;
 }
 
@@ -97,11 +98,13 @@ static int read_open_disk(const Step *step, Disk *disk, Error *error)
 
 int hold_step_sift(const Step *step, Outcome *outcome)
 {
+	bool readable = block_read_uncached(&step->disk, 0) == 0;
 	Disk disk;
 
 	/* An export that is fenced, or whose disk is missing, fails every read. Only the server can tell. */
-	if (block_read_uncached(&step->disk, 0) < 0 && read_open_disk(step, &disk, &outcome->error) == 0 &&
-	    *step->disk.token.text && channel_describe(step, outcome) < 0 && outcome->heard)
+	if (read_open_disk(step, &disk, &outcome->error) < 0 ||
+	    (*step->disk.token.text && channel_check_life(step, outcome) < 0 &&
+	     (outcome->heard || !readable)))
 		return -1;
 
 	AUTO_CLOSE int turn = enter(step, outcome);
@@ -113,15 +116,14 @@ int hold_step_sift(const Step *step, Outcome *outcome)
 
 static int ask_to_resume(Step *step, Outcome *outcome)
 {
-	bool at_risk =
-		step->disk.volatile_cache && step->disk.access != ACCESS_RO && witness_is_outdated(step);
+	bool at_risk = step->disk.volatile_cache && witness_is_outdated(step);
 
 	step->access = step->disk.access;
 	if (channel_resume_export(step, at_risk, outcome) == 0)
 		return 0;
 
 	/* The driver can reopen a token's path by itself only while nothing has happened to the export. */
-	if (outcome->heard || !step->disk.open)
+	if (outcome->heard || !step->hold.reopened)
 		return -1;
 	error_clear(&outcome->error);
 	return 0;

@@ -199,6 +199,8 @@ static int connect_path(const Step *step, Outcome *outcome)
 /* A path whose far end is dead reads connected for half a minute, so ask the remaining ones. */
 static int cut_path(const Step *step, Outcome *outcome)
 {
+	if (step->expires && clock_now() > step->expires)
+		return 0;
 	if (!step->force && probe(step, outcome) < 0)
 		return error_set(&outcome->error, ERROR_UNSAFE,
 				 "it is the last path that works: %.*s\nRepair another first, or use --force "

@@ -9,13 +9,32 @@
 #include "export/gate.h"
 #include "steps/succession.h"
 
+/* The administrator may have defined it, and not applied that yet. At boot, neither would count. */
+static int check_undefined(const char *content, Error *error)
+{
+	CLEANUP(config_clear) Config own = { 0 }, others = { 0 };
+
+	config_add_text(&own, "", content, strlen(content));
+	config_add_folder(&others, CONFIG_DIRECTORY);
+	INDEX_FOREACH(Entry, entry, own.mappings.count ? &own.mappings : &own.exports) {
+		const Entry *other = index_get(
+			entry->kind == OBJECT_MAPPING ? &others.mappings : &others.exports, entry->name);
+
+		if (other)
+			return error_set(error, ERROR_CONFLICT,
+					 "%s defines it already\nRun 'rnbd-tool apply' to go by that.",
+					 other->file);
+	}
+	return 0;
+}
+
 /* Somebody may have edited it, or a later release written it. */
-static int check_replaceable(const char *path, Error *error)
+static int check_replaceable(const char *path, const char *content, Error *error)
 {
 	CLEANUP(config_clear) Config config = { 0 };
 
 	if (access(path, F_OK) < 0)
-		return 0;
+		return content ? check_undefined(content, error) : 0;
 	config_add_file(&config, path);
 	if (config.fault_count > 0)
 		return error_set(error, ERROR_CONFLICT,
@@ -46,7 +65,7 @@ int save_file(const Step *step, Outcome *outcome)
 	AUTO_CLOSE int turn = succession_enter(
 		step, bytes_hash(order->path, strlen(order->path)) % GATE_NUMBER_FIRST, &outcome->error);
 	if (turn < 0 ||
-	    (order->file == KEPT_DEFINITION && check_replaceable(order->path, &outcome->error) < 0))
+	    (order->file == KEPT_DEFINITION && check_replaceable(order->path, content, &outcome->error) < 0))
 		return -1;
 	if (r < 0 || (r = file_commit(order->path, content, order->file == KEPT_BINDING ? 0600 : 0644)) < 0)
 		return error_set(&outcome->error, ERROR_FAILED,

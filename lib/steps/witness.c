@@ -8,6 +8,7 @@
 #include "base/parse.h"
 #include "kernel/block.h"
 #include "kernel/hold.h"
+#include "steps/channel.h"
 
 #define CONTENT_SIZE (64 << 10)
 #define ANOTHER_DISK(difference, ...)                                                                        \
@@ -19,20 +20,18 @@
 
 DEFINE_CLEANUP(blkid_probe, blkid_free_probe)
 
-void witness_count(const Step *step, Witness *witness)
+int witness_count(const Step *step, Witness *witness)
 {
-	if (!*step->hold.uuid)
-		block_count_written(step->disk.name, &witness->written, &(uint64_t){ 0 });
-	else if (hold_count_written(step->hold.uuid, &witness->written) < 0)
-		witness->written = 0;
+	return *step->hold.uuid ? hold_count_written(step->hold.uuid, &witness->written)
+				: block_count_written(step->disk.name, &witness->written, &(uint64_t){ 0 });
 }
 
 bool witness_is_outdated(const Step *step)
 {
 	Witness now;
 
-	witness_count(step, &now);
-	return now.written != step->witness.written;
+	return step->disk.access != ACCESS_RO &&
+	       (witness_count(step, &now) < 0 || now.written != step->witness.written);
 }
 
 static int read_signature(int fd, uint64_t *signature)
@@ -80,7 +79,14 @@ int witness_settle(const Step *step, Outcome *outcome)
 	witness_count(step, &outcome->witness);
 	if (fd < 0 || (outcome->witness.written != step->witness.written && fsync(fd) < 0))
 		return error_set(&outcome->error, ERROR_FAILED, "the flush failed");
-	return *step->disk.token.text ? 0 : witness_look(step, &step->disk, outcome);
+	if (!*step->disk.token.text)
+		return witness_look(step, &step->disk, outcome);
+
+	/* A flush proves nothing if the disk went and came back before it. */
+	if (channel_check_life(step, outcome) < 0 && outcome->heard)
+		return -1;
+	error_clear(&outcome->error);
+	return 0;
 }
 
 static bool has_holder(const Step *step)

@@ -10,7 +10,7 @@ int witness_look(const Step *step, const Disk *disk, Outcome *outcome);
 
 /* Whether writes have ended since the step's witness was taken. */
 bool witness_is_outdated(const Step *step);
-void witness_count(const Step *step, Witness *witness);
+int witness_count(const Step *step, Witness *witness);
 
 /* Fails unless NOW can be the disk of the step's witness. */
 int witness_compare(const Step *step, const Witness *now, Error *error);

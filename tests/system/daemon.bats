@@ -91,7 +91,7 @@ has_jobs() {
 		nothing_is_left
 	done
 	run ! client busctl call "${manager[@]}" Remap 'sa{sv}' db 1 timeot s 1s
-	contains "$output" "no setting 'timeot'"
+	contains "$output" "no key 'timeot'"
 }
 
 @test "signals tell of new, changed and removed objects" {

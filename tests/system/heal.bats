@@ -123,3 +123,18 @@ setup() {
 	changes client remap db --force
 	data_crosses client /dev/rnbd/db server /root/image
 }
+
+@test "a path that was dead at map time ends an outage, after the server has lost the session" {
+	client rnbd-tool unmap db
+	unplug client 2
+	client rnbd-tool map server db
+	start_verified_writes db
+	unplug client 1
+	eventually mapping_is db holding
+	server rnbd-tool session disconnect "$session" --force
+	plug client 2
+	writes_go_on db
+	plug client 1
+	eventually mapping_is db ready
+	verified_writes_succeed
+}

@@ -19,11 +19,14 @@ outage_with() {
 	plug_both client
 }
 
-@test "verified writes wait through an outage" {
+@test "verified writes wait through an outage, beside multipathd" {
 	client rnbd-tool map server /dev/vdb --name db
+	in_background multipathd 'exec multipathd -d'
+	eventually client multipathd show daemon
 	start_verified_writes db
 	outage_with true
 	writes_go_on db
+	equal "$(client multipathd show maps)" ''
 	verified_writes_succeed
 }
 

@@ -147,6 +147,7 @@ static void run_hold_step(World *world, const Step *step, Hold *hold, Outcome *o
 		outcome->final = true;
 		error_set(&outcome->error, world->verdict, "it is another disk");
 	}
+	outcome->witness.size = step->disk.size;
 	if (step->kind != STEP_REMAP)
 		*hold = (Hold){ "", "dm-0", true, step->hold.open, step->hold.queueing, step->disk.size };
 }
