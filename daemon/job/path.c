@@ -311,7 +311,10 @@ static int review_reconnect(Item *item)
 	}
 
 	/* A disk that the server no longer has stays closed, which its mapping's state says. */
-	bool reopened = session->open_disks == session->disks;
+	bool reopened = true;
+	INDEX_FOREACH(Mapping, mapping, &session->mappings)
+		reopened &= !mapping->disk.sequence ||
+			    (mapping->disk.open && mapping_state(mapping) != STATE_HOLDING);
 	return reopened || clock_now() - item->phase_began > SERVER_PATIENCE ? ITEM_DONE : ITEM_PENDING;
 }
 

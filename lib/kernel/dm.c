@@ -15,6 +15,8 @@ typedef struct DmCall {
 		struct {
 			struct dm_target_spec target;
 			char parameters[DM_TEXT_SIZE];
+			struct dm_target_spec tail;
+			char tail_parameters[8];
 		};
 		struct {
 			uint64_t sector;
@@ -82,8 +84,11 @@ int dm_read_status(const char *uuid, DmTable *table)
 
 int dm_load(const char *uuid, const DmTable *table)
 {
-	DmCall data = { .head = { .flags = table->read_only ? DM_READONLY_FLAG : 0, .target_count = 1 } };
+	DmCall data = { .head = { .flags = table->read_only ? DM_READONLY_FLAG : 0,
+				  .target_count = table->error_sectors ? 2 : 1 } };
 
+	data.tail = (struct dm_target_spec){ table->sectors, table->error_sectors, .target_type = "error" };
+	data.target.next = offsetof(DmCall, tail) - offsetof(DmCall, target);
 	data.target.length = table->sectors;
 	TEXT_COPY(data.target.target_type, table->type);
 	TEXT_COPY(data.parameters, table->parameters);

@@ -17,6 +17,8 @@ typedef struct DmTable {
 	char parameters[DM_TEXT_SIZE];
 	bool read_only;
 
+	uint64_t error_sectors; /* Only loaded: a second target, behind the first, that fails all I/O. */
+
 	/* Only read. */
 	dev_t device;
 	unsigned openers;

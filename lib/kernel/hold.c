@@ -51,6 +51,9 @@ static int load(const char *uuid, const Disk *disk, bool holding)
 
 	if (r < 0)
 		return r;
+
+	/* The kernel lets multipath give way only to a table that has an error target somewhere. */
+	table.error_sectors = holding ? 0 : disk->block_size / SECTOR_SIZE;
 	TEXT_COPY(table.type, holding ? "multipath" : "linear");
 	snprintf(table.parameters, sizeof(table.parameters),
 		 holding ? "3 " QUEUEING " queue_mode bio 0 1 1 round-robin 0 1 1 %s 1" : "%s 0", number);

@@ -12,7 +12,7 @@ setup_file() {
 		cryptsetup open --key-file /root/key /dev/rnbd/vault plain
 		vgcreate -qq pool /dev/mapper/plain; lvcreate -qq -L 16M -n volume pool; mkfs.ext4 -q /dev/pool/volume
 		cp /etc/fstab /etc/fstab.before || touch /etc/fstab.before; mkdir -p /srv/db /srv/volume
-		echo "plain /dev/rnbd/vault /root/key _netdev" >/etc/crypttab; systemctl --quiet enable remote-cryptsetup.target
+		echo "plain /dev/rnbd/vault /root/key _netdev,x-systemd.device-timeout=20" >/etc/crypttab; systemctl --quiet enable remote-cryptsetup.target
 		echo "UUID=$(blkid -o value -s UUID /dev/rnbd/db) /srv/db ext4 _netdev,x-systemd.device-timeout=20 0 0" >>/etc/fstab
 		echo "/dev/pool/volume /srv/volume ext4 _netdev,x-systemd.device-timeout=20 0 0" >>/etc/fstab
 		udevadm settle; systemctl daemon-reload; mount /srv/db; mount /srv/volume'

@@ -104,7 +104,7 @@ has_jobs() {
 }
 
 @test "while a map hangs on a dead server, list and a map to a live one answer; Ctrl-C takes it back" {
-	client rnbd-tool map server /dev/vdb --name db
+	client rnbd-tool map server /dev/vdb --name db --hold 0
 	deafen_server
 	in_background stuck 'exec rnbd-tool map server /dev/vdc --name stuck --json >/tmp/stuck'
 	eventually mapping_is stuck connecting
@@ -142,8 +142,8 @@ has_jobs() {
 	equal "$(client_sh 'jq -s "map(arrays) | length" /tmp/out/*')" 20
 
 	listed=$(client rnbd-tool list -no device,kernel_device,remote | tr -s ' ' | sed 's/ $//')
-	equal "$listed" "$(client_sh 'shopt -s nullglob; for link in /dev/rnbd/*; do node=$(realpath $link)
-		echo $link $node $(</sys/block/${node#/dev/}/rnbd/mapping_path); done')"
+	equal "$listed" "$(client_sh 'shopt -s nullglob; for link in /dev/rnbd/*; do
+		disk=$(ls /sys/block/$(basename $(realpath $link))/slaves); echo $link /dev/$disk $(</sys/block/$disk/rnbd/mapping_path); done')"
 	client rnbd-tool unmap --all
 	nothing_is_left
 }

@@ -176,8 +176,7 @@ export_is() {
 		rnbd-tool export add /dev/vdb --name db --to client; rnbd-tool export add /root/image --to client'
 	stop_udev client
 	client_sh 'rnbd-tool map server db image
-		lvm=(-qqy --config "devices/types=[\"rnbd\",16]")
-		vgcreate "${lvm[@]}" theirs /dev/rnbd/db; lvcreate "${lvm[@]}" -an -Zn -L 8M -n volume theirs
+		vgcreate -qqy theirs /dev/rnbd/db; lvcreate -qqy -an -Zn -L 8M -n volume theirs
 		mdadm --create --quiet --run /dev/md7 --level 1 --raid-devices 1 --force /dev/rnbd/image; mdadm --stop --quiet /dev/md7
 		rnbd-tool unmap --all'
 	server_sh 'blockdev --flushbufs /dev/vdb; udevadm trigger --settle --action add /dev/vdb /dev/dm-9????? /dev/loop9?????'
@@ -197,7 +196,7 @@ export_is() {
 	server_sh "echo $first >$driver/unbind"
 	eventually export_is db waiting
 	server_sh "echo $second >$driver/unbind; echo $second >$driver/bind; test -b /dev/vdb"
-	run ! client dd if=/dev/rnbd/db of=/dev/null count=1 iflag=direct
+	eventually reason_has db 'waiting for the disk'
 	client rnbd-tool unmap db
 	refused 5 'waiting for the disk' client map server db
 

@@ -45,15 +45,12 @@ outage_with() {
 }
 
 @test "a server that restarts under paths that read connected leaves no stale disk numbers" {
-	server_sh 'for disk in vdb vdc; do echo "this is $disk" | dd of=/dev/$disk bs=4k conv=sync oflag=direct status=none; done'
+	server_sh 'wipefs -aq /dev/vd[bc]; for disk in vdb vdc; do echo "this is $disk" | dd of=/dev/$disk bs=4k conv=sync oflag=direct status=none; done'
 	client_sh 'rnbd-tool map server /dev/vdc; rnbd-tool map server /dev/vdb --name db; rnbd-tool unmap vdc'
 	client systemctl kill --signal STOP rnbdd
-	pull_both server
-	server_sh 'modprobe -r rnbd_server; modprobe rnbd_server'
-	plug_both server
-	paths=$(client_sh 'cat /sys/class/rtrs-client/*/paths/*/state' | xargs)
+	crash server
+	server modprobe rnbd_server
 	client systemctl kill --signal CONT rnbdd
-	equal "$paths" 'connected connected'
 
 	equal "$(client dd if=/dev/rnbd/db bs=4k count=1 iflag=direct status=none | tr -d '\0')" 'this is vdb'
 	client rnbd-tool map server /dev/vdc
@@ -67,7 +64,7 @@ outage_with() {
 	client rnbd-tool map server /dev/mapper/faulty --name db
 	start_verified_writes db
 	for _ in 1 2 3; do
-		run -1 client dd if=/dev/rnbd/db of=/dev/null skip=32768 count=1 iflag=direct
+		run -1 client timeout 60 dd if=/dev/rnbd/db of=/dev/null skip=32768 count=1 iflag=direct
 	done
 	verified_writes_succeed
 	mapping_is db ready

@@ -112,8 +112,8 @@ setup_file() { use_bare_server; }
 @test "a device goes by its name, its link and the kernel's names" {
 	client rnbd-tool map server /dev/vdb --name 'düse#1'
 	node=$(client realpath '/dev/rnbd/düse#1')
-	for device in 'düse#1' '/dev/rnbd/düse#1' "$node" "${node#/dev/}"; do
-		json_is '[.name, .kernel_device]' "[\"düse#1\",\"$node\"]" client show "$device"
+	for device in 'düse#1' '/dev/rnbd/düse#1' "$node" /dev/rnbd0 rnbd0; do
+		json_is '[.name, .hold_device]' "[\"düse#1\",\"$node\"]" client show "$device"
 	done
 	refused 3 "Did you mean 'düse#1'" client show düse1
 }
@@ -154,7 +154,7 @@ setup_file() { use_bare_server; }
 
 @test "remap reopens a disk that came back late, and wait returns then" {
 	server ln -sf /dev/vdb /tmp/db
-	client rnbd-tool map server /tmp/db
+	client rnbd-tool map server /tmp/db --hold 0
 	changes_nothing client remap db
 	client rnbd-tool wait db
 

@@ -60,7 +60,7 @@ setup_file() { use_bare_server; }
 	db_works
 
 	changes client path disconnect "$session" "$path1" --force
-	mapping_is db failed
+	mapping_is db holding
 	changes client session reconnect "$session"
 	mapping_is db ready
 	db_works
@@ -93,8 +93,7 @@ setup_file() { use_bare_server; }
 
 	refused 2 'only the client' server path add "$session" 192.0.2.9
 	changes server path disconnect "$session" "$path1"
-	eventually mapping_is db degraded
+	eventually json_is 'map([.state, .reconnects])' '[["connected",1],["connected",0]]' client path list
 	db_works
-	changes client path reconnect "$session" "$path1"
 	refused 4 'last path' server session disconnect "$session"
 }

@@ -43,7 +43,9 @@ has_failed_to_reopen() {
 	client rnbd-tool map server db
 	server_sh 'rnbd-tool export remove db --force; rnbd-tool export add /dev/vdc --name db --to client'
 	client dmesg --clear
+	client systemctl kill --signal STOP rnbdd
 	reconnect_by_hand
+	client systemctl kill --signal CONT rnbdd
 	eventually has_failed_to_reopen
 	reads /dev/rnbd/db ''
 	refused 3 'has withdrawn db' client remap db
@@ -58,7 +60,7 @@ has_failed_to_reopen() {
 
 	switch_to_rnbdd
 	server_sh 'rnbd-tool export add /dev/vdb --name db --to client,server; rnbd-tool export add /dev/vdc --name other --to client'
-	client rnbd-tool map server db
+	client rnbd-tool map server db --hold 0
 	server rnbd-tool map server db --access ro
 	in_background writer 'while :; do dd if=/dev/urandom of=/dev/rnbd/db bs=64k count=16 oflag=direct 2>/dev/null || touch /tmp/refused; done'
 	client_sh 'rm -f /tmp/refused; systemctl stop rnbdd.socket rnbdd'
