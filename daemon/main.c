@@ -54,8 +54,9 @@ int main(int argc, char **argv)
 {
 	Error error = { 0 };
 
+	/* At once: in udev's sandbox, what a sanitizer does at exit fails. */
 	if (argc == 3 && text_equal(argv[1], "--is-exported"))
-		return device_is_exported(argv[2]) ? EXIT_SUCCESS : EXIT_FAILURE;
+		_exit(device_is_exported(argv[2]) ? EXIT_SUCCESS : EXIT_FAILURE);
 	if (argc == 1)
 		run(false, &error);
 	else if (text_equal(argv[1], "--shut-down"))

@@ -61,7 +61,9 @@ static int read_target(const char *uuid, uint32_t flags, DmTable *table)
 	DmCall data = { .head.flags = flags };
 	int r = call(DM_TABLE_STATUS, uuid, &data);
 
-	*table = (DmTable){ .device = data.head.dev, .openers = data.head.open_count };
+	*table = (DmTable){ .device = data.head.dev,
+			    .openers = data.head.open_count,
+			    .doomed = data.head.flags & DM_DEFERRED_REMOVE };
 	if (r < 0 || data.head.target_count == 0)
 		return r;
 

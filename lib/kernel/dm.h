@@ -22,6 +22,7 @@ typedef struct DmTable {
 	/* Only read. */
 	dev_t device;
 	unsigned openers;
+	bool doomed; /* It goes when it is closed. */
 } DmTable;
 
 int dm_create(const char *uuid, const char *name, unsigned minor); /* With 0, the kernel chooses. */

@@ -27,6 +27,8 @@ int hold_read(const char *uuid, Hold *hold)
 
 	if ((r = dm_read(uuid, &table)) < 0 || (r = dm_read_status(uuid, &status)) < 0)
 		return r;
+	if (table.doomed)
+		return -ENXIO;
 
 	*hold = (Hold){ .sound = text_equal(table.type, "multipath"), .size = table.sectors * SECTOR_SIZE };
 	snprintf(hold->name, sizeof(hold->name), "dm-%u", minor(table.device));

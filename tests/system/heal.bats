@@ -74,7 +74,7 @@ setup() {
 @test "a mapping fails, untouched, if another host wrote while it was cut off" {
 	pull_both client
 	eventually mapping_is db holding
-	server_sh "rnbd-tool session disconnect $session --force"
+	server test-drop-sessions
 	eventually json_is 'map(.users)' '[[]]' server export list
 	server_sh 'rnbd-tool map server db --session local; echo theirs | dd of=/dev/rnbd/db conv=fsync status=none; rnbd-tool unmap db'
 	in_background writer 'exec dd if=/dev/zero of=/dev/rnbd/db count=1 oflag=direct'
@@ -131,7 +131,7 @@ setup() {
 	start_verified_writes db
 	unplug client 1
 	eventually mapping_is db holding
-	server rnbd-tool session disconnect "$session" --force
+	server test-drop-sessions
 	plug client 2
 	writes_go_on db
 	plug client 1

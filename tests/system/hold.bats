@@ -14,7 +14,7 @@ teardown() {
 outage_with() {
 	pull_both client
 	eventually mapping_is db holding
-	server_sh "rnbd-tool session disconnect $session --force; $1"
+	server_sh "test-drop-sessions; $1"
 	eventually json_is . '[]' server session list
 	plug_both client
 }
@@ -26,7 +26,7 @@ outage_with() {
 	start_verified_writes db
 	outage_with true
 	writes_go_on db
-	equal "$(client multipathd show maps)" ''
+	run ! client_sh 'multipathd show maps | grep dm-'
 	verified_writes_succeed
 }
 
