@@ -287,8 +287,11 @@ static void on_block_event(Observer *observer, const Uevent *event)
 
 	exports_notice_device(observer->host, event->name, text_equal(event->action, "remove"), clock_now());
 	/* It may have been reopened already. */
-	if (mapping && text_equal(event->action, "offline"))
+	if (mapping && text_equal(event->action, "offline")) {
+		if (!mapping->session->troubled)
+			poll_session(observer, mapping->session, false);
 		mapping_doubt(mapping, clock_now());
+	}
 	if (!text_equal(event->action, "add"))
 		observe_disk(observer, event->name);
 }

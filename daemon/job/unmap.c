@@ -1,6 +1,11 @@
 #include "config/config.h"
 #include "job/options.h"
 
+enum {
+	PHASE_USUAL,
+	PHASE_SERVER_AWAY,
+};
+
 static int prepare(Job *job, Error *error)
 {
 	if (job->terms.options.all == (job->count > 0))
@@ -47,27 +52,12 @@ static int begin(Item *item)
 				 mapping->object.keeping.origin);
 
 	item->changed = mapping->goal == MAPPING_ATTACHED || mapping->disk.sequence;
+	if (mapping->disk.sequence && session_count_paths(mapping->session).up == 0)
+		item->phase = PHASE_SERVER_AWAY;
 	item->displacing = mapping->disk.sequence && mapping->object.busy;
 	if (!item->displacing)
 		ask_to_detach(item, mapping);
 	return ITEM_PENDING;
-}
-
-static int review(Item *item)
-{
-	Mapping *mapping = (Mapping *)item->object;
-
-	/* The end of an earlier step would undo the request. */
-	if (item->displacing && mapping->object.busy)
-		return ITEM_PENDING;
-	if (TAKE(item->displacing, false))
-		ask_to_detach(item, mapping);
-
-	if (mapping->goal == MAPPING_ATTACHED && mapping->failure.code)
-		return item_fail(item, &mapping->failure);
-	if (mapping->goal == MAPPING_ATTACHED)
-		return error_set(&item->error, ERROR_IN_USE, "another process is unmapping it");
-	return mapping_is_gone(mapping) ? ITEM_DONE : ITEM_PENDING;
 }
 
 static int abandon(Item *item)
@@ -84,6 +74,28 @@ static int abandon(Item *item)
 		mapping_set_goal(mapping, MAPPING_ATTACHED);
 	}
 	return -1;
+}
+
+static int review(Item *item)
+{
+	Mapping *mapping = (Mapping *)item->object;
+
+	/* The end of an earlier step would undo the request. */
+	if (item->displacing && mapping->object.busy)
+		return ITEM_PENDING;
+	if (TAKE(item->displacing, false))
+		ask_to_detach(item, mapping);
+
+	if (mapping->goal == MAPPING_ATTACHED && mapping->failure.code)
+		return item_fail(item, &mapping->failure);
+	if (mapping->goal == MAPPING_ATTACHED)
+		return error_set(&item->error, ERROR_IN_USE, "another process is unmapping it");
+
+	/* The driver would wait a minute and more for a server that is away to say goodbye. */
+	if (mapping->session && !mapping->disk.sequence && !*mapping->hold.name &&
+	    link_is_settled(&mapping->link) && item->phase == PHASE_SERVER_AWAY)
+		return abandon(item);
+	return mapping_is_gone(mapping) ? ITEM_DONE : ITEM_PENDING;
 }
 
 static void save(Item *item)

@@ -94,6 +94,10 @@ bool worker_of_earlier_daemon_lives(void)
 
 void worker_main(pid_t daemon)
 {
+	/* Closing a path to a dead server takes the driver 90 s. This mark keeps a shutdown from waiting for
+	 * that. */
+	program_invocation_name[0] = '@';
+
 	show_presence(daemon);
 	setsockopt(CHILD_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = IDLE_SECONDS },
 		   sizeof(struct timeval));

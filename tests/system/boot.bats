@@ -71,9 +71,11 @@ boot_was_clean() {
 	write_without_sync
 	client_sh 'sync; echo unsynced >/srv/db/lost'
 	"$lab" kill server
+	began=$(client cut -d. -f1 /proc/uptime)
 	"$lab" reboot client
 	client systemctl is-active --quiet systemd-user-sessions multi-user.target
-	client_sh 'journalctl --boot -1 --output short-unix --grep "Stopping|Reached target .*Reboot" | awk "NR == 1 { first = \$1 } END { exit \$1 - first > 60 }"'
+	ended=$("$lab" log client | sed -n 's/^\[ *\([0-9]*\).*reboot: Restarting.*/\1/p' | tail -n1)
+	((ended - began <= 60))
 	json_is '[.state, (.reason | test("does not answer"))]' '["connecting",true]' client show db
 	client_sh 'journalctl --boot --quiet --grep "Dependency failed for .*/srv/db"'
 

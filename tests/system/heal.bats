@@ -67,7 +67,7 @@ setup() {
 	in_background reader 'exec dd if=/dev/rnbd/db of=/dev/null count=1 iflag=direct'
 	eventually mapping_is db holding
 	refused 4 'open in process' client unmap db
-	in_background unmap 'rnbd-tool unmap --force db'
+	client rnbd-tool unmap --force db --timeout 20s
 	run ! finished reader
 }
 
