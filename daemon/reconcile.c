@@ -16,21 +16,20 @@
 #include "store.h"
 #include "worker/workers.h"
 
-/* Sessions have limits of their own, and a fence waits for nothing. */
-static Lane *lane_of(Host *host, const Step *step)
+/* LANE_COUNT for none: sessions have limits of their own, and a fence waits for nothing. */
+static unsigned lane_of(const Step *step)
 {
 	if (step->kind == STEP_RESOLVE)
-		return &host->lanes[LANE_NAMES];
-	return step->kind == STEP_OPEN_GATE || step->kind == STEP_IDENTIFY ? &host->lanes[LANE_GATES] : NULL;
+		return LANE_NAMES;
+	return step->kind == STEP_OPEN_GATE || step->kind == STEP_IDENTIFY ? LANE_GATES : LANE_COUNT;
 }
 
 static void on_step_done(void *owner, void *subject, const Step *step, const Outcome *outcome)
 {
 	Manager *manager = owner;
-	Lane *lane = lane_of(&manager->host, step);
 
-	if (lane)
-		lane->running--;
+	if (lane_of(step) < LANE_COUNT)
+		manager->host.lanes[lane_of(step)].running--;
 	observer_after_step(manager->observer, subject, step);
 	step_end(subject, step, outcome, clock_now());
 }
@@ -43,8 +42,7 @@ static Plan advance(Manager *manager, Object *object)
 	if (plan != PLAN_STEP)
 		return plan;
 
-	Lane *lane = lane_of(&manager->host, &step);
-	if (lane && !lane_enter(lane, object))
+	if (lane_of(&step) < LANE_COUNT && !lane_enter(&manager->host.lanes[lane_of(&step)], object))
 		return PLAN_WAIT;
 	step_begin(object, &step, clock_now());
 	workers_submit(manager->workers, &step, on_step_done, manager, object);

@@ -125,17 +125,16 @@ static int change_mapping(Item *item, Mapping *mapping, Change change, Terms *te
 {
 	const MappingSpec *spec = item->duty->entry ? &item->duty->entry->mapping : NULL;
 
+	if (spec && (!mapping || change == CHANGE_CREATE)) {
+		terms->type = &job_map;
+		terms->settings = spec_to_json(spec);
+		return item_delegate(item, spec->remote, terms);
+	}
 	if (!spec || change == CHANGE_REMOVE) {
 		terms->type = &job_unmap;
 		terms->settings = object_with(
 			"forget", json_object_new_boolean(!spec && object_is_saved(&mapping->object)));
 		return item_delegate(item, item->name, terms);
-	}
-	if (change == CHANGE_CREATE) {
-
-		terms->type = &job_map;
-		terms->settings = spec_to_json(spec);
-		return item_delegate(item, spec->remote, terms);
 	}
 
 	if (change == CHANGE_HOLD) {
@@ -183,7 +182,7 @@ static int identify(Item *item, Export *export)
 	Duty *duty = item->duty;
 	Step step;
 
-	if (!duty->entry || duty->identity || !export_needs_identity(export, &duty->entry->export))
+	if (!export || !duty->entry || duty->identity || !export_needs_identity(export, &duty->entry->export))
 		return 1;
 	if (!item->outcome) {
 		plan_identify(&duty->entry->export, &step);

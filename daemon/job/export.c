@@ -1,8 +1,8 @@
-/* Jobs on an export: adding clients, taking them away, and changing their tokens. */
+/* The job that makes an export, or adds clients to it. */
+#include "job/export.h"
+
 #include "config/binding.h"
 #include "config/config.h"
-#include "job/options.h"
-#include "observer.h"
 #include "plan/exports.h"
 #include "server/server.h"
 #include "transport/transport.h"
@@ -35,7 +35,7 @@ static int read_spec(Item *item, ExportSpec *spec)
 	return 0;
 }
 
-static void add_grant(Item *item, Export *export, const char *client, json_object *binding)
+void export_add_grant(Item *item, Export *export, const char *client, json_object *binding)
 {
 	Grant *grant = grant_new(export, client, 0);
 	AUTO_FREE char *session = namespace_session(grant->namespace, NULL);
@@ -112,7 +112,7 @@ static int grant_all(Item *item, Export *export, const ExportSpec *spec)
 	}
 	for (size_t i = 0; i < spec->clients.count; i++)
 		if (!export_find_grant(export, spec->clients.items[i]))
-			add_grant(item, export, spec->clients.items[i], binding);
+			export_add_grant(item, export, spec->clients.items[i], binding);
 
 	if (item->terms->origin) {
 		AUTO_JSON json_object *now = binding_from_export(export);
@@ -207,7 +207,7 @@ static int describe_bare(Item *item, const Export *export)
 	return ITEM_DONE;
 }
 
-static int review_add(Item *item)
+int export_await_ready(Item *item)
 {
 	Export *export = (Export *)item->object;
 
@@ -246,186 +246,11 @@ static void save_add(Item *item)
 	}
 }
 
-static bool is_meant(const Item *item, const Grant *grant)
-{
-	const TextList *clients = &item->terms->options.clients;
-
-	return !grant->leaving && !grant->fresh &&
-	       (clients->count == 0 || text_list_contains(clients, grant->namespace->client));
-}
-
-/* Takes the export away from the clients that are meant, and lists them. */
-static int withdraw(Item *item, Export *export, TextList *clients)
-{
-	Host *host = export->object.host;
-	bool fencing = false;
-
-	observer_read_users(export);
-	GRANT_FOREACH(grant, export) {
-		if (!is_meant(item, grant) || grant->user_count == 0)
-			continue;
-		if (!item->terms->options.force)
-			return error_set(&item->error, ERROR_IN_USE,
-					 "%s has it open (%s)\nUnmap it there first, or use --force to fail "
-					 "that client's I/O for good.",
-					 grant_user_name(grant, &grant->users[0]),
-					 access_names[grant->users[0].access]);
-		fencing = true;
-	}
-
-	GRANT_FOREACH(grant, export)
-		if (is_meant(item, grant)) {
-			text_list_add(clients, grant->namespace->client);
-			grant_leave(grant);
-			item->changed = true;
-		}
-	host->sweeping_generation = ++host->generation;
-	if (fencing)
-		host->fenced_at = clock_now();
-	return 0;
-}
-
-/* Else a fence could succeed, and leave its host writing under another entry. */
-static int check_not_covered(Item *item, const Export *export, const Namespace *client)
-{
-	bool listed = export_find_grant(export, client->client);
-
-	GRANT_FOREACH(grant, export)
-		if (!grant->leaving && !is_meant(item, grant) && namespace_covers(grant->namespace, client) &&
-		    (!listed || grant->user_count > 0))
-			return error_set(&item->error, ERROR_CONFLICT,
-					 "%s would keep it as %s\nName that with --from%s.", client->client,
-					 grant->namespace->client, listed ? " too" : "");
-	return 0;
-}
-
-/* Returns 1 once each client that is named has been checked. The item's phase counts them. */
-static int check_named_clients(Item *item, Export *export)
-{
-	const TextList *clients = &item->terms->options.clients;
-
-	observer_read_users(export);
-	for (; (size_t)item->phase < clients->count; item->phase++) {
-		Namespace unlisted = { .client = clients->items[item->phase] };
-		const Namespace *listed = index_get(&export->object.host->namespaces, unlisted.client);
-		AUTO_FREE Outcome *outcome = TAKE(item->outcome, NULL);
-		Step step;
-
-		unlisted.named = !subnet_parse(unlisted.client, &unlisted.subnet);
-		unlisted.resolve = unlisted.named && !listed && !outcome;
-		if (plan_namespace(&unlisted, &step) == PLAN_STEP)
-			return item_run_step(item, &step);
-		if (outcome)
-			unlisted.addresses = outcome->addresses;
-		if (check_not_covered(item, export, listed ?: &unlisted) < 0)
-			return -1;
-	}
-	return 1;
-}
-
-static int begin_remove(Item *item)
-{
-	CLEANUP(text_list_clear) TextList clients = { 0 };
-	Export *export = index_get(&item->job->manager->host.exports, item->subject);
-
-	if (name_check(item->subject, &item->error) < 0)
-		return error_set(&item->error, ERROR_INVALID,
-				 "%.*s\nGive its name, as in 'rnbd-tool export list'.",
-				 error_cause_length(&item->error), item->error.text);
-	if (!export)
-		return ITEM_DONE;
-
-	int r = item->terms->declared ? 1 : check_named_clients(item, export);
-	if (r <= 0)
-		return r;
-	if (!item_claim(item, &export->object))
-		return ITEM_PENDING;
-
-	GRANT_FOREACH(grant, export)
-		if (grant->leaving)
-			grant->backoff = (Backoff){ 0 };
-	if (withdraw(item, export, &clients) < 0)
-		return -1;
-
-	/* At once: a fence holds through a reboot even if its command is cut short. */
-	if (item->terms->declared && (item->terms->origin || export->spec.clients.count == 0))
-		object_resave(&export->object, KEPT_BINDING);
-	else if (export->spec.clients.count == 0)
-		object_forget(&export->object);
-	else
-		object_resave(&export->object, item->changed ? KEPT_BINDING | KEPT_DEFINITION : 0);
-	return ITEM_PENDING;
-}
-
-/* Until the gate is closed, a write can still land. */
-static int review_remove(Item *item)
-{
-	const Export *export = (Export *)item->object;
-
-	GRANT_FOREACH(grant, export)
-		if (grant->leaving)
-			return grant->backoff.until ? item_fail(item, &grant->failure) : ITEM_PENDING;
-	return ITEM_DONE;
-}
-
-static int begin_rotate(Item *item)
-{
-	CLEANUP(text_list_clear) TextList clients = { 0 };
-	Export *export = host_find_export(&item->job->manager->host, item->subject, &item->error);
-	const TextList *named = &item->terms->options.clients;
-
-	if (!export)
-		return -1;
-	if (!item_claim(item, &export->object))
-		return ITEM_PENDING;
-	for (size_t i = 0; i < named->count; i++)
-		if (!export_find_grant(export, named->items[i]))
-			return error_set(&item->error, ERROR_NOT_FOUND,
-					 "it is not exported to %s\nSee 'rnbd-tool export list'.",
-					 named->items[i]);
-	if (withdraw(item, export, &clients) < 0)
-		return -1;
-
-	for (size_t i = 0; i < clients.count; i++)
-		add_grant(item, export, clients.items[i], NULL);
-	/* If the new gates fail, the clients are still meant to have the export. */
-	GRANT_FOREACH(grant, export)
-		grant->fresh = false;
-	object_resave(&export->object, KEPT_BINDING);
-	return ITEM_PENDING;
-}
-
-static int review_rotate(Item *item)
-{
-	int r = review_remove(item);
-
-	return r == ITEM_DONE ? review_add(item) : r;
-}
-
-static void save_remove(Item *item)
-{
-	item_note_origin(item, item->object);
-}
-
-/* Its save is under way already. */
-static void save_rotate(Item *item)
-{
-}
-
-#define WITHDRAWAL_OPTIONS OPTIONS(OPTION(clients, KEY_LIST), OPTION(force, KEY_FLAG))
-
 const JobType job_add_export = {
 	"export",
 	.prepare = prepare_add,
 	.begin = begin_add,
-	.review = review_add,
+	.review = export_await_ready,
 	.abandon = abandon_add,
 	.save = save_add,
-};
-const JobType job_remove_export = {
-	"remove the export",     WITHDRAWAL_OPTIONS,  .begin = begin_remove,
-	.review = review_remove, .save = save_remove,
-};
-const JobType job_rotate_export = {
-	"rotate", WITHDRAWAL_OPTIONS, .begin = begin_rotate, .review = review_rotate, .save = save_rotate,
 };

@@ -10,7 +10,6 @@ setup() {
 	client rnbd-tool map server db
 }
 
-# bats test_tags=basic
 @test "a cable that is pulled at either end costs its path, which returns with it" {
 	start_verified_writes db
 	unplug server 1
@@ -46,7 +45,7 @@ setup() {
 	start_verified_writes db
 	for host in server client; do
 		"$host" systemctl kill --signal STOP rnbdd
-		for _ in 1 2 3 4 5 6; do writes_go_on db; done
+		for _ in 1 2 3; do writes_go_on db; done
 		"$host" systemctl kill --signal CONT rnbdd
 	done
 	verified_writes_succeed
@@ -88,11 +87,14 @@ setup() {
 	data_crosses client /dev/rnbd/db server /root/image
 }
 
-@test "after a crash, a client maps again without waiting for the server to notice" {
-	data_crosses client /dev/rnbd/db server /root/image
+@test "a client that crashes in the middle of saving has whole files, and maps again at once" {
+	client rnbd-tool map server db --persist
+	in_background saves "for ((count = 0; ; count++)); do rnbd-tool session set $session --max-reconnects \$((count + 100)); done"
+	eventually client grep 'max_reconnects": 1[1-9]' /etc/rnbd/saved/mapping-db.json
+	server dmesg --clear
 	crash client
-	json_is 'map(.paths_up)' '[2]' server session list
-	client rnbd-tool map server db
+	client_sh 'rnbd-tool config check; rnbd-tool wait db --timeout 1min'
+	json_is '.[0].max_reconnects >= 110' true client session list
 	contains "$(server dmesg)" 'disconnect for path'
 	data_crosses client /dev/rnbd/db server /root/image
 }

@@ -4,7 +4,6 @@ load helpers
 
 setup_file() { use_bare_server; }
 
-# bats test_tags=basic
 @test "verified writes run through a pulled cable" {
 	client rnbd-tool map server /dev/vdb --name db --policy round-robin
 	start_verified_writes db

@@ -41,3 +41,14 @@ descriptors_are() {
 	client grep -q libasan /usr/sbin/rnbdd || (($(heap_kib) <= heap + 132)) # malloc grows by that much at a time
 	client systemctl restart rnbdd
 }
+
+# BOOT_MAPPINGS=1000 takes several minutes, most of them udev's.
+@test "many saved mappings return at boot" {
+	count=${BOOT_MAPPINGS:-40}
+	client_sh "rnbd-tool map --persist server /dev/ram{0..$((count - 1))}"
+	"$lab" reboot client
+	LAB_TIMEOUT=1200 client_sh 'until [[ $(rnbd-tool list -no state | sort -u | xargs) == ready ]]; do sleep 2; done'
+	json_is length "$count" client list
+	data_crosses client "/dev/rnbd/ram$((count - 1))" server "/dev/ram$((count - 1))"
+	stop_udev client
+}
