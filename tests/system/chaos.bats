@@ -9,6 +9,7 @@ setup_file() { use_rnbdd_server; }
 teardown() {
 	mend
 	reset_hosts
+	client_sh 'for link in eth0 eth1; do tc qdisc del dev $link root; done'
 }
 
 hosts=(client server)
@@ -24,8 +25,9 @@ mend() {
 
 	for host in "${hosts[@]}"; do
 		plug_both "$host"
-		"$host" sh -c 'systemctl kill --signal CONT rnbdd; for link in eth0 eth1; do tc qdisc del dev $link root; done' 2>/dev/null || true
+		"$host" systemctl kill --signal CONT rnbdd 2>/dev/null || true
 	done
+	client_sh 'for link in eth0 eth1; do tc qdisc change dev $link root netem delay 0 loss 0; done'
 }
 
 # Faults pile up until they are mended. The pauses are part of the faults, not waits for a result.
@@ -38,8 +40,8 @@ cause_fault() {
 	case $drawn in
 	[0-6]) fault="pull $host $cable" && unplug "$host" $cable ;;
 	[7-8]) fault="pull both at $host" && pull_both "$host" ;;
-	9 | 10) fault="loss $host $cable" && "$host" tc qdisc replace dev eth$((cable - 1)) root netem loss 3% ;;
-	11 | 12) fault="delay $host $cable" && "$host" tc qdisc replace dev eth$((cable - 1)) root netem delay 40ms ;;
+	9 | 10) fault="loss $cable" && client tc qdisc change dev eth$((cable - 1)) root netem loss 3% ;;
+	11 | 12) fault="delay $cable" && client tc qdisc change dev eth$((cable - 1)) root netem delay 40ms ;;
 	1[3-5]) fault="kill $host" && { "$host" systemctl kill --signal KILL rnbdd || true; } ;;
 	1[6-8]) fault="stop $host" && { "$host" systemctl kill --signal STOP rnbdd || true; } ;;
 	19) fault='reboot server' && mend && "$lab" reboot server ;;
@@ -51,6 +53,8 @@ cause_fault() {
 
 @test "random faults cause no I/O error and no wrong byte, and every path returns" {
 	seed=${CHAOS_SEED:-1}
+	# Before any traffic: a packet that is sent while its queue is being replaced breaks Soft-RoCE for good.
+	client_sh 'for link in eth0 eth1; do tc qdisc add dev $link root netem; done'
 	server_sh 'rnbd-tool export add /dev/vdb --name db --to client; rnbd-tool export add /dev/vdc --name files --to client'
 	client_sh 'rnbd-tool map server db files; mkfs.ext4 -qF /dev/rnbd/files 64M; mount /dev/rnbd/files /mnt; dmesg --clear'
 	start_verified_writes db
