@@ -4,7 +4,7 @@
 # shellcheck shell=bash disable=SC2016
 
 # How long a contender gets to come back.
-patience=75
+patience=45
 
 choose_rnbd_tool() {
 	start_daemons

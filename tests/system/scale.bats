@@ -42,12 +42,13 @@ descriptors_are() {
 	client systemctl restart rnbdd
 }
 
-# BOOT_MAPPINGS=1000 takes several minutes, most of them udev's.
+# BOOT_MAPPINGS=1000 takes minutes.
 @test "many saved mappings return at boot" {
 	count=${BOOT_MAPPINGS:-40}
-	client_sh "rnbd-tool map --persist server /dev/ram{0..$((count - 1))}"
+	put client /etc/rnbd/many.json "$(jq --null-input "{mappings: [range($count) | {server: \"server\", remote: \"/dev/ram\(.)\"}]}")"
 	"$lab" reboot client
-	LAB_TIMEOUT=1200 client_sh 'until [[ $(rnbd-tool list -no state | sort -u | xargs) == ready ]]; do sleep 2; done'
+	LAB_TIMEOUT=$((60 + count)) client_sh 'until [[ $(rnbd-tool list -no state | sort -u | xargs) == ready ]]; do sleep 2; done'
+	echo "# all were ready $(client cut -d. -f1 /proc/uptime) s after the kernel started" >&3
 	json_is length "$count" client list
 	data_crosses client "/dev/rnbd/ram$((count - 1))" server "/dev/ram$((count - 1))"
 	stop_udev client

@@ -1,1 +1,0 @@
-executable('floor', 'floor.c', dependencies: [core, threads])
