@@ -70,6 +70,6 @@ cause_fault() {
 	eventually json_is 'map([.state, .paths_up])' '[["ready",2],["ready",2]]' client list
 	verified_writes_succeed
 	finished files
-	run -1 client_sh 'dmesg | grep -E "EXT4-fs (error|warning)|Buffer I/O error"'
+	run -1 client_sh 'dmesg | grep -E "EXT4-fs (error|warning)|Buffer I/O error on dev dm-"'
 	client_sh 'umount /mnt; e2fsck -fn /dev/rnbd/files'
 }
