@@ -256,8 +256,9 @@ int mapping_bind(Mapping *mapping, const char *host_name, const Contact *contact
 	Mapping *twin = find_twin(mapping, &contact->pairs);
 	if (twin)
 		return adopt(mapping, twin, contact, error);
+	/* A request that is changing the session may be making it fit. */
 	if (session && check_session(session, spec, &contact->pairs, error) < 0)
-		return -1;
+		return session->object.item ? BINDING_LATER : -1;
 
 	if (!session) {
 		session = session_new(host, spec->transport, ROLE_CLIENT, name);

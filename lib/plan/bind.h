@@ -7,7 +7,7 @@
 typedef enum Binding {
 	BINDING_DONE,
 	BINDING_NEEDS_LOOKUP, /* Ask again with the server's address pairs. */
-	BINDING_LATER,        /* An earlier mapping of the same disk is still being taken away. */
+	BINDING_LATER, /* An earlier mapping of the same disk, or the session, is still being changed. */
 } Binding;
 
 /* CONTACT may be NULL at first. Returns a Binding, or a negative value with ERROR set. */

@@ -9,8 +9,9 @@ setup_file() {
 	server_sh 'slots=($(realpath /sys/block/vd{c,b}/device)); cd /sys/bus/virtio/drivers/virtio_blk
 		for file in unbind bind; do for slot in "${slots[@]}"; do echo "${slot##*/}" >$file; done; done; udevadm settle'
 	server_sh 'wipefs -aq /dev/vd[bc]; rm -f /root/image; truncate -s 64M /root/image
-		rnbd-tool export add /dev/vdc --name db --to client; rnbd-tool export add /root/image --name vault --to client'
-	client_sh 'rnbd-tool map server db --name first --access ro --session first
+		rnbd-tool export add /dev/vdc --name db --to client; rnbd-tool export add /root/image --name vault --to client
+		rnbd-tool export add /dev/vdb --name first --to client'
+	client_sh 'rnbd-tool map server first
 		rnbd-tool map server db vault --persist; rnbd-tool unmap first; mkfs.ext4 -qF /dev/rnbd/db 64M
 		echo secret >/root/key; cryptsetup luksFormat -q --pbkdf pbkdf2 --pbkdf-force-iterations 1000 /dev/rnbd/vault /root/key
 		cryptsetup open --key-file /root/key /dev/rnbd/vault plain
@@ -20,6 +21,7 @@ setup_file() {
 		echo "UUID=$(blkid -o value -s UUID /dev/rnbd/db) /srv/db ext4 _netdev,x-systemd.device-timeout=15 0 0" >>/etc/fstab
 		echo "/dev/pool/volume /srv/volume ext4 _netdev,x-systemd.device-timeout=15 0 0" >>/etc/fstab
 		udevadm settle; systemctl daemon-reload; mount /srv/db; mount /srv/volume'
+	server rnbd-tool export remove first
 }
 
 teardown() {
