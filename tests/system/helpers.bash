@@ -32,7 +32,7 @@ reset_hosts() {
 	fi
 	client test-reset || status=1
 	server test-reset || status=1
-	eventually nothing_is_left
+	eventually nothing_is_left || status=1
 	return $status
 }
 

@@ -51,5 +51,4 @@ descriptors_are() {
 	echo "# all were ready $(client cut -d. -f1 /proc/uptime) s after the kernel started" >&3
 	json_is length "$count" client list
 	data_crosses client "/dev/rnbd/ram$((count - 1))" server "/dev/ram$((count - 1))"
-	stop_udev client
 }
