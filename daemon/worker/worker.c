@@ -94,8 +94,7 @@ bool worker_of_earlier_daemon_lives(void)
 
 void worker_main(pid_t daemon)
 {
-	/* Closing a path to a dead server takes the driver 90 s. This mark keeps a shutdown from waiting for
-	 * that. */
+	/* Closing a path to a dead server takes the driver 30 s. With this mark, no shutdown waits for it. */
 	program_invocation_name[0] = '@';
 
 	show_presence(daemon);

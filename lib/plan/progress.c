@@ -8,6 +8,8 @@
 
 #define NEWS_INTERVAL (2 * SEC)
 #define EXPLORING_PAUSE_MAX (20 * SEC)
+/* Just under the time that the driver waits for the server's goodbye when it closes a path. */
+#define GOODBYE_PATIENCE (29 * SEC)
 
 static void path_fail(Path *path, const Error *error, Usec now)
 {
@@ -352,6 +354,14 @@ void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now
 		end_path_step((Path *)object, step, outcome, now);
 }
 
+/* Once the driver has waited for a goodbye in vain, it waits as long again at every reconnect of that path.
+ */
+static bool is_spent(const Path *path, Usec now)
+{
+	return path->halted && !path->connected && !path->hurry && path_is_tended(path) &&
+	       !path->session->poll_queues && now - path->pulse.changed_at >= GOODBYE_PATIENCE;
+}
+
 void session_advance(Session *session, Usec now)
 {
 	bool due = backoff_expire(&session->backoff, now) ||
@@ -363,6 +373,7 @@ void session_advance(Session *session, Usec now)
 			path->pulse.damped_until = 0;
 			session_touch_all(session);
 		}
+		due |= is_spent(path, now) && !TAKE(path->shedding, true);
 		due |= backoff_expire(&path->backoff, now) || pulse_is_due(path, now, &(PulseOrder){ 0 });
 	}
 	trust_advance(session, now);

@@ -172,6 +172,20 @@ static void a_hold_runs_out_and_the_mapping_still_returns(void **state)
 	assert_true(world->holds[0].queueing);
 }
 
+static void paths_that_were_down_for_long_are_added_anew(void **state)
+{
+	AUTO_WORLD World *world = world_new(1);
+	const Mapping *mapping = map_and_settle(world, 0, "");
+
+	set_cables(world, true);
+	pass_time(world, MINUTE);
+	set_cables(world, false);
+	assert_int_equal(mapping_state(mapping), STATE_READY);
+	assert_int_equal(world->steps[STEP_ADD_PATH], WORLD_PATHS);
+	assert_int_equal(world->steps[STEP_RECONNECT_PATH], 0);
+	assert_false(world->leaked);
+}
+
 static void without_a_hold_the_last_path_is_left_to_the_driver(void **state)
 {
 	AUTO_WORLD World *world = world_new(1);
@@ -229,5 +243,6 @@ RUN_TESTS(TEST(a_dead_path_is_skipped_and_added_later), TEST(a_polled_session_ne
 	  TEST(records_bring_back_names_and_wishes),
 	  TEST(an_outage_is_held_behind_a_closed_gate_until_the_disk_is_confirmed),
 	  TEST(a_hold_runs_out_and_the_mapping_still_returns),
+	  TEST(paths_that_were_down_for_long_are_added_anew),
 	  TEST(without_a_hold_the_last_path_is_left_to_the_driver),
 	  TEST(any_wishes_in_any_order_come_true_and_then_nothing_is_planned))

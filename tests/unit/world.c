@@ -195,7 +195,10 @@ static void run_step(World *world, const Step *step, Outcome *outcome)
 		else
 			error_set(&outcome->error, ERROR_UNSAFE, "it is the last path that works");
 		break;
-
+	case STEP_REMOVE_PATH:
+		disconnect_path(world, step);
+		world->path_present[cable_of(&step->pair)] = false;
+		break;
 	default:
 		assert_int_equal(step->kind, STEP_CHECK);
 	}
