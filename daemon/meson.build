@@ -41,8 +41,12 @@ daemon_sources = files(
   'worker/workers.c',
 )
 
-executable('rnbdd', daemon_sources,
-  dependencies: [kernel, systemd, threads],
+daemon_dependencies = [kernel, systemd, threads]
+daemon = static_library('daemon', daemon_sources, dependencies: daemon_dependencies)
+
+executable('rnbdd',
+  link_whole: daemon,
+  dependencies: daemon_dependencies,
   install: true,
   install_dir: get_option('sbindir'),
 )
