@@ -55,6 +55,9 @@ static int make_link(const Mapping *mapping, Error *error)
 	AUTO_FREE char *target = text_format("../%s", mapping_top(mapping));
 	int r;
 
+	if (symlink(target, path) == 0)
+		return 0;
+
 	/* udev removes the directory along with the last link, which may be at any moment. */
 	for (int attempt = 0; (r = symlink(target, draft)) < 0 && attempt < 3; attempt++)
 		if (errno == EEXIST)
@@ -83,8 +86,10 @@ static int announce(Links *links, Mapping *mapping, Error *error)
 	if (!udev_is_running())
 		return 0;
 
+	/* A hold has its name from the start, so the kernel's own event serves. */
+	mapping->link.awaited_events += held && !mapping->link.known_to_udev;
 	block_list_devices(mapping_top(mapping), &devices);
-	for (size_t i = 0; i < devices.count; i++) {
+	for (size_t i = held; i < devices.count; i++) {
 		AUTO_FREE char *path = text_format("/sys/class/block/%s/uevent", devices.items[i]);
 
 		/* LVM looks at an ordinary disk only when it is added. */
@@ -102,7 +107,7 @@ static void add_link(Links *links, Mapping *mapping)
 	Error error;
 
 	link->made = (restored || announce(links, mapping, &error) == 0) && make_link(mapping, &error) == 0;
-	link->known_to_udev = restored && udev_is_running();
+	link->known_to_udev |= restored && udev_is_running();
 	if (link->made)
 		return;
 
@@ -163,7 +168,13 @@ static const char *property(sd_device *device, const char *key)
 	return sd_device_get_property_value(device, key, &value) < 0 ? NULL : value;
 }
 
-static void on_change_handled(Links *links, sd_device *device)
+static void count_event(Mapping *mapping)
+{
+	if (mapping->link.awaited_events > 0 && --mapping->link.awaited_events == 0)
+		object_touch(&mapping->object);
+}
+
+static void on_our_event_handled(Links *links, sd_device *device)
 {
 	char disk_name[DISK_NAME_SIZE];
 
@@ -176,8 +187,15 @@ static void on_change_handled(Links *links, sd_device *device)
 	if (!mapping)
 		return;
 	mapping->link.known_to_udev |= text_equal(property(device, NAME_PROPERTY), mapping->spec.name);
-	if (mapping->link.awaited_events > 0 && --mapping->link.awaited_events == 0)
-		object_touch(&mapping->object);
+	count_event(mapping);
+}
+
+static void on_hold_handled(Links *links, sd_device *device)
+{
+	Mapping *mapping = index_get(&links->host->holds, property(device, "DM_UUID") ?: "");
+
+	if (mapping && !TAKE(mapping->link.known_to_udev, true))
+		count_event(mapping);
 }
 
 /* Also of the name alone, from a hold that stays until it is closed. */
@@ -202,10 +220,12 @@ static int on_udev_event(sd_device_monitor *monitor, sd_device *device, void *co
 	if (links->udev_deadline)
 		links->udev_deadline = clock_now() + UDEV_PATIENCE;
 	if (text_equal(property(device, "SYNTH_UUID"), OUR_EVENT))
-		on_change_handled(links, device);
+		on_our_event_handled(links, device);
 	else if (text_equal(property(device, "ACTION"), "remove") ||
 		 (property(device, "DM_UUID") && !property(device, NAME_PROPERTY)))
 		on_removal_handled(links, device);
+	else
+		on_hold_handled(links, device);
 	return 0;
 }
 

@@ -6,27 +6,58 @@
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
 
-static void write_entry(int priority, const Mapping *mapping, const char *text)
+#define DIGEST_MAX 64
+
+/* Mappings that changed alike share an entry, which costs the journal far less than one for each. */
+static struct {
+	TextList names;
+	MappingState state;
+	char *reason;
+} digest;
+
+static void write_entry(int priority, const char *text, TextList *fields)
 {
-	if (!getenv("JOURNAL_STREAM"))
+	struct iovec parts[DIGEST_MAX + 3];
+
+	if (!getenv("JOURNAL_STREAM")) {
 		fprintf(stderr, "rnbdd: %s\n", text);
-	else if (!mapping)
-		sd_journal_print(priority, "%s", text);
-	else
-		sd_journal_send("PRIORITY=%d", priority, "MESSAGE=%s", text, "RNBD_MAPPING=%s",
-				mapping->spec.name, "RNBD_STATE=%s", state_names[mapping->logged_state],
-				NULL);
+		return;
+	}
+	text_list_take(fields, text_format("PRIORITY=%d", priority));
+	text_list_take(fields, text_format("MESSAGE=%s", text));
+	for (size_t i = 0; i < fields->count; i++)
+		parts[i] = (struct iovec){ fields->items[i], strlen(fields->items[i]) };
+	sd_journal_sendv(parts, (int)fields->count);
+}
+
+void log_flush(void)
+{
+	CLEANUP(text_list_clear) TextList names = TAKE(digest.names, (TextList){ 0 }), fields = { 0 };
+	AUTO_FREE char *reason = TAKE(digest.reason, NULL);
+
+	if (names.count == 0)
+		return;
+	text_list_take(&fields, text_format("RNBD_STATE=%s", state_names[digest.state]));
+	for (size_t i = 0; i < names.count; i++)
+		text_list_take(&fields, text_format("RNBD_MAPPING=%s", names.items[i]));
+
+	AUTO_FREE char *subject = text_list_join(&names, ", ");
+	AUTO_FREE char *text = text_format("%s %s %s%s%s.", subject, names.count > 1 ? "are" : "is",
+					   state_names[digest.state], reason ? ": " : "", reason ?: "");
+	write_entry(reason ? LOG_WARNING : LOG_INFO, text, &fields);
 }
 
 void log_message(int priority, const char *format, ...)
 {
+	CLEANUP(text_list_clear) TextList fields = { 0 };
 	char text[2 * sizeof(Error)];
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	write_entry(priority, NULL, text);
+	log_flush();
+	write_entry(priority, text, &fields);
 }
 
 void log_mapping_state(Mapping *mapping)
@@ -40,9 +71,12 @@ void log_mapping_state(Mapping *mapping)
 	mapping->logged_state = state;
 
 	AUTO_FREE char *reason = troubled ? mapping_reason(mapping) : NULL;
-	AUTO_FREE char *text = text_format("%s is %s%s%s.", mapping->spec.name, state_names[state],
-					   reason ? ": " : "", reason ?: "");
-	write_entry(troubled ? LOG_WARNING : LOG_INFO, mapping, text);
+	if (state != digest.state || !text_equal(reason, digest.reason) || digest.names.count == DIGEST_MAX) {
+		log_flush();
+		digest.state = state;
+		digest.reason = TAKE(reason, NULL);
+	}
+	text_list_add(&digest.names, mapping->spec.name);
 }
 
 void log_path_state(Path *path)

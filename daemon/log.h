@@ -7,7 +7,8 @@
 
 void log_message(int priority, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* One entry if its state changed, which 'journalctl RNBD_MAPPING=NAME' finds. */
+/* If its state changed, the next log_flush() writes an entry, which 'journalctl RNBD_MAPPING=NAME' finds. */
 void log_mapping_state(Mapping *mapping);
+void log_flush(void);
 
 void log_path_state(Path *path);

@@ -25,6 +25,7 @@
 #include "worker/workers.h"
 
 #define BUSY_TICK (100 * MSEC)
+#define SIGNAL_DELAY_MAX (900 * MSEC)
 
 /* rnbd-boot.service makes it, as the first thing at shutdown. */
 #define STOPPING_FILE RUNTIME_DIRECTORY "/stopping"
@@ -40,6 +41,7 @@ Manager *manager_new(void)
 
 void manager_free(Manager *manager)
 {
+	log_flush();
 	sd_event_source_disable_unref(manager->reconciler);
 	sd_event_source_disable_unref(manager->tick);
 	bus_free(manager->bus);
@@ -99,7 +101,13 @@ static int on_tick(sd_event_source *source, uint64_t scheduled, void *context)
 	links_tick(manager->links, now);
 	reconcile(manager);
 	jobs_tick(manager->jobs, now);
-	bus_announce(manager->bus);
+	log_flush();
+
+	/* Signals would take a batch's time, and tell of much that does not last. */
+	if (!jobs_in_batch(manager->jobs) || now - manager->announced_at >= SIGNAL_DELAY_MAX) {
+		bus_announce(manager->bus);
+		manager->announced_at = now;
+	}
 	return 0;
 }
 

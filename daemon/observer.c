@@ -257,21 +257,17 @@ static bool is_session_event(const Uevent *event)
 
 static void on_hold_event(Observer *observer, const Uevent *event)
 {
-	Mapping *mapping = find_by_device(observer->host, event->name);
+	/* A hold that is not known by this name is being built, and is read when that ends. */
+	Mapping *mapping = index_get(&observer->host->hold_devices, event->name);
 
-	/* One that was removed by hand can no longer be asked for its UUID. */
-	if (text_equal(event->action, "remove"))
-		INDEX_FOREACH(Mapping, other, &observer->host->holds)
-			if (!other->object.busy && text_equal(other->hold.name, event->name))
-				mapping = other;
 	if (!mapping || text_equal(event->synthetic, OUR_EVENT))
 		return;
 
 	/* udev asks for an event when a writer has closed it, which may have changed the partition table. */
-	if (event->synthetic && text_equal(mapping->hold.name, event->name)) {
+	if (event->synthetic) {
 		mapping->hold_due = true;
 		object_touch(&mapping->object);
-	} else if (!event->synthetic && !mapping->object.busy) {
+	} else if (!mapping->object.busy) {
 		observe_hold(observer, mapping);
 	}
 }

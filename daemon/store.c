@@ -63,10 +63,14 @@ int store_save(Store *store, Object *object, Error *error)
 		return 0;
 
 	AUTO_JSON json_object *record = record_from_object(object);
-	if (record) {
+	const char *text = json_object_to_json_string_ext(record, JSON_COMPACT);
+	uint64_t hash = bytes_hash(text, strlen(text));
+
+	if (!record) {
+		store_remove(store, object);
+	} else if (!object->recorded || hash != object->record_hash) {
 		AUTO_FREE char *name = file_name(object);
-		int r = file_replace(store->directory, name,
-				     json_object_to_json_string_ext(record, JSON_COMPACT));
+		int r = file_replace(store->directory, name, text);
 
 		if (r < 0) {
 			error_set(error, ERROR_FAILED,
@@ -76,8 +80,7 @@ int store_save(Store *store, Object *object, Error *error)
 			return -1;
 		}
 		object->recorded = true;
-	} else {
-		store_remove(store, object);
+		object->record_hash = hash;
 	}
 	object->unsaved = false;
 	return 0;

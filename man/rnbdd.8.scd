@@ -55,7 +55,8 @@ A user other than root can hold 128 connections to the socket and 256 unfinished
 # LOG
 
 Under systemd it logs to the journal, and otherwise to standard error. Each change of a mapping's state
-has the fields *RNBD_MAPPING* and *RNBD_STATE*:
+has the fields *RNBD_MAPPING* and *RNBD_STATE*. Mappings that change alike at one time share an entry, which
+has the first field for each:
 
 ```
 journalctl RNBD_MAPPING=db

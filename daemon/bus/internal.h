@@ -32,6 +32,7 @@ struct Request {
 	sd_bus_message *call;
 	RequestAction act;
 	bool harmless;
+	bool subscribed; /* Its connection is, to signals. */
 	uid_t uid;
 	sd_bus_slot *question; /* To the bus daemon or polkit. */
 	Job *job;

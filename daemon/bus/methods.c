@@ -107,7 +107,8 @@ static void report_result(Job *job, void *context)
 	const char *result = find_method(request->call)->result;
 
 	/* A caller that follows signals has seen the change by the time it reads the reply. */
-	bus_announce(request->bus);
+	if (request->subscribed)
+		bus_announce(request->bus);
 
 	if (job->count == 0 || text_equal(result, BATCH))
 		reply_with_batch(request->call, job);

@@ -177,7 +177,8 @@ void bus_publish(Bus *bus, Object *object)
 		index_put(&bus->publications, publication->path, publication);
 	}
 	free(TAKE(publication->snapshot, NULL));
-	if (!TAKE(publication->queued, true))
+	/* What a batch is changing is told when that is done. */
+	if (!(object->item && object->item->job->count > 1) && !TAKE(publication->queued, true))
 		TAILQ_INSERT_TAIL(&bus->news, publication, entry);
 }
 
@@ -215,11 +216,8 @@ static void announce_changes(Bus *bus, const Publication *publication)
 
 	FIELD_FOREACH(field, kinds[kind].table)
 		if (!json_object_equal(json_object_object_get(before, field->name),
-				       json_object_object_get(after, field->name))) {
-			AUTO_FREE char *name = property_name(field);
-
-			text_list_add(&names, name);
-		}
+				       json_object_object_get(after, field->name)))
+			text_list_take(&names, property_name(field));
 	text_list_add(&names, NULL);
 	LISTENER_FOREACH(connection, bus)
 		sd_bus_emit_properties_changed_strv(connection->link, publication->path,

@@ -51,6 +51,7 @@ int request_start(Connection *connection, sd_bus_message *call, RequestAction ac
 	request->call = sd_bus_message_ref(call);
 	request->act = act;
 	request->harmless = harmless;
+	request->subscribed = connection->subscribed;
 	request->uid = connection->system ? UID_UNKNOWN : connection->uid;
 	TAILQ_INSERT_TAIL(&request->bus->requests, request, entry);
 

@@ -42,6 +42,16 @@ bool jobs_busy(const Jobs *jobs)
 	return !TAILQ_EMPTY(&jobs->all);
 }
 
+bool jobs_in_batch(const Jobs *jobs)
+{
+	const Job *job;
+
+	TAILQ_FOREACH(job, &jobs->all, link)
+		if (job->count > 1)
+			return true;
+	return false;
+}
+
 int job_take_flag(Job *job, const char *key, bool *flag, Error *error)
 {
 	json_object *value = json_object_object_get(job->terms.settings, key);

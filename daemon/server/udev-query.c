@@ -12,9 +12,7 @@
 
 static void add_identity(TextList *identities, int directory)
 {
-	AUTO_FREE char *identity = identity_of_device(directory);
-
-	text_list_add(identities, identity);
+	text_list_take(identities, identity_of_device(directory));
 }
 
 static bool is_among(const TextList *identities, const char *wanted)

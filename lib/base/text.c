@@ -182,10 +182,15 @@ int text_check_word(const char *what, const char *text, size_t max_length, Error
 	return 0;
 }
 
-void text_list_add(TextList *list, const char *text)
+void text_list_take(TextList *list, char *text)
 {
 	list->items = must(reallocarray(list->items, list->count + 1, sizeof(char *)));
-	list->items[list->count++] = text_duplicate(text);
+	list->items[list->count++] = text;
+}
+
+void text_list_add(TextList *list, const char *text)
+{
+	text_list_take(list, text_duplicate(text));
 }
 
 void text_list_remove(TextList *list, const char *text)

@@ -45,6 +45,7 @@ const char *text_shorten(char buffer[static SHOWN_SIZE], const char *text);
 int text_check_word(const char *what, const char *text, size_t max_length, Error *error);
 
 void text_list_add(TextList *list, const char *text);
+void text_list_take(TextList *list, char *text);
 void text_list_remove(TextList *list, const char *text);
 bool text_list_contains(const TextList *list, const char *text);
 bool text_list_equal(const TextList *a, const TextList *b); /* In any order. */

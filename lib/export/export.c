@@ -6,6 +6,23 @@
 /* Each session name that a client has used leaves a link. */
 #define GRANT_SESSIONS_MAX 1024
 
+static char *format_source_key(const char *identity, const char *name)
+{
+	return text_format("%s\n%s", identity, name);
+}
+
+void export_set_identity(Export *export, const char *identity)
+{
+	Index *sources = &export->object.host->sources;
+
+	if (export->source_key)
+		index_remove(sources, export->source_key, export);
+	free(TAKE(export->source_key, identity ? format_source_key(identity, export->spec.name) : NULL));
+	if (identity)
+		index_put(sources, export->source_key, export);
+	free(TAKE(export->spec.identity, text_duplicate(identity)));
+}
+
 void export_redefine(Export *export, const ExportSpec *spec, const char *identity)
 {
 	ExportSpec old = export->spec;
@@ -13,7 +30,8 @@ void export_redefine(Export *export, const ExportSpec *spec, const char *identit
 	export->spec = *spec;
 	export->spec.name = TAKE(old.name, NULL) ?: text_duplicate(spec->name);
 	export->spec.source = text_duplicate(spec->source);
-	export->spec.identity = text_duplicate(identity);
+	export->spec.identity = NULL;
+	export_set_identity(export, identity);
 	export->spec.clients = (TextList){ 0 };
 	export->source = (Source){ 0 };
 	free(TAKE(export->writer, NULL));
@@ -37,11 +55,11 @@ void export_free(Export *export)
 		next = TAILQ_NEXT(grant, link);
 		grant_free(grant);
 	}
+	export_set_identity(export, NULL);
 	index_remove(&export->object.host->exports, export->spec.name, export);
 	object_clear(&export->object);
 	export_spec_clear(&export->spec);
 	free(export->writer);
-
 	free(export);
 }
 
@@ -147,10 +165,11 @@ int host_check_export(const Host *host, const ExportSpec *spec, const char *iden
 /* Turns at writing are taken within one export only. */
 int host_check_writers(const Host *host, const ExportSpec *spec, const char *identity, Error *error)
 {
-	INDEX_FOREACH(Export, other, &host->exports)
-		if (text_equal(other->spec.identity, identity) && spec->access != ACCESS_RO &&
-		    other->spec.access != ACCESS_RO && !TAILQ_EMPTY(&other->grants) &&
-		    !text_equal(other->spec.name, spec->name))
+	AUTO_FREE char *prefix = format_source_key(identity, "");
+
+	INDEX_FOREACH_WITH_PREFIX(Export, other, &host->sources, prefix)
+		if (spec->access != ACCESS_RO && other->spec.access != ACCESS_RO &&
+		    !TAILQ_EMPTY(&other->grants) && !text_equal(other->spec.name, spec->name))
 			return error_set(error, ERROR_IN_USE,
 					 "%s is already exported for writing, as %s\nAdd clients to that "
 					 "with --name %s, or use --access ro.",

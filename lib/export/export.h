@@ -64,8 +64,9 @@ struct Export {
 	Source source;       /* As last seen. */
 	uint64_t generation; /* The host's, when its size last changed. */
 	Usec inspected_at;
-	unsigned losses; /* How often its source went missing, and its cache with it. */
-	char *writer;    /* The session that was last given the turn to write. */
+	unsigned losses;  /* How often its source went missing, and its cache with it. */
+	char *source_key; /* Its identity and name, so that the exports of one source lie together. */
+	char *writer;     /* The session that was last given the turn to write. */
 };
 
 #define GRANT_FOREACH(grant, export)                                                                         \
@@ -73,6 +74,7 @@ struct Export {
 
 /* Copies all of SPEC but its clients. */
 Export *export_new(Host *host, const ExportSpec *spec, const char *identity);
+void export_set_identity(Export *export, const char *identity);
 void export_redefine(Export *export, const ExportSpec *spec, const char *identity); /* It has no grants. */
 void export_free(Export *export);
 Export *host_find_export(const Host *host, const char *name, Error *error);

@@ -10,8 +10,6 @@
 #include "base/file.h"
 #include "model/hold.h"
 
-#define SECTOR_SIZE 512
-
 int block_read(int directory, const char *name, Disk *disk)
 {
 	char cache[32];

@@ -1,8 +1,11 @@
 /* Block devices, whatever their driver. */
 #pragma once
 
-#include "model/observation.h"
 #include <sys/types.h>
+
+#include "model/observation.h"
+
+#define SECTOR_SIZE 512
 
 /* Fills all of DISK but `open`, from its directory in sysfs. */
 int block_read(int directory, const char *name, Disk *disk);

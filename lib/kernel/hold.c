@@ -12,7 +12,6 @@
 #include "kernel/block.h"
 #include "kernel/dm.h"
 
-#define SECTOR_SIZE 512
 #define PARTITIONS_MAX 256
 #define QUEUEING "queue_if_no_path"
 /* Far more than any disk, so that one which grows is still counted. */

@@ -41,6 +41,8 @@ void host_clear(Host *host)
 	INDEX_FOREACH_REVERSE(Namespace, namespace, &host->namespaces)
 		namespace_free(namespace);
 	index_clear(&host->exports);
+	index_clear(&host->sources);
+	index_clear(&host->hold_devices);
 	index_clear(&host->namespaces);
 	index_clear(&host->gates);
 	index_clear(&host->mappings);
@@ -70,9 +72,7 @@ Mapping *host_find_mapping(const Host *host, const char *device, Error *error)
 	if (!mapping && !link_name)
 		mapping = index_get(&host->disks, text_after(device, "/dev/") ?: device);
 	if (!mapping && text_after(device, "/dev/dm-"))
-		INDEX_FOREACH(Mapping, held, &host->holds)
-			if (text_equal(held->hold.name, text_after(device, "/dev/")))
-				mapping = held;
+		mapping = index_get(&host->hold_devices, text_after(device, "/dev/"));
 	if (mapping && mapping->named)
 		return mapping;
 	if (!error)

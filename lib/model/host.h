@@ -32,10 +32,11 @@ struct Object {
 	ObjectKind kind;
 	uint64_t id;
 	Host *host;
-	bool busy;         /* A step is running for it. */
-	bool unsaved;      /* What is wanted of it differs from its record. */
-	bool recorded;     /* It has a record. */
-	struct Item *item; /* The part of a job that is changing it. */
+	bool busy;            /* A step is running for it. */
+	bool unsaved;         /* What is wanted of it differs from its record. */
+	bool recorded;        /* It has a record. */
+	uint64_t record_hash; /* Of that, if this daemon wrote it. */
+	struct Item *item;    /* The part of a job that is changing it. */
 	struct Publication *publication;
 	Keeping keeping;
 	bool changed;
@@ -64,12 +65,14 @@ struct Host {
 	Index mappings;             /* By name. */
 	Index disks;                /* Mappings by kernel device name. */
 	Index holds;                /* Mappings by their hold's UUID. */
+	Index hold_devices;         /* And by its kernel name. */
 	Index sessions[ROLE_COUNT]; /* By name. */
 	TAILQ_HEAD(, Object) changed;
 	TAILQ_HEAD(ObjectList, Object) all;
 	uint64_t last_id;
 
 	Index exports;    /* By name. */
+	Index sources;    /* Exports by their source_key. */
 	Index namespaces; /* By client. */
 	Index gates;      /* Grants by their gate's kernel name. */
 	unsigned gates_made;

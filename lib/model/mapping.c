@@ -50,6 +50,7 @@ void mapping_leave(Mapping *mapping)
 	mapping->session = NULL;
 	mapping->sequence = mapping->export_size = 0;
 	mapping->adopted = mapping->force = mapping->inherited = false;
+	mapping_set_hold(mapping, NULL);
 	index_remove(&mapping->object.host->holds, mapping->hold.uuid, mapping);
 	mapping->hold = (Hold){ 0 };
 	mapping->recovery = (Recovery){ 0 };
@@ -135,10 +136,14 @@ void mapping_set_disk(Mapping *mapping, const Disk *disk)
 
 void mapping_set_hold(Mapping *mapping, const Hold *seen)
 {
+	Index *devices = &mapping->object.host->hold_devices;
 	Hold *hold = &mapping->hold, before = *hold;
 
+	index_remove(devices, hold->name, mapping);
 	*hold = seen ? *seen : (Hold){ 0 };
 	TEXT_COPY(hold->uuid, before.uuid);
+	if (*hold->name)
+		index_put(devices, hold->name, mapping);
 	if (!text_equal(hold->name, before.name) || hold->sound != before.sound ||
 	    hold->open != before.open || hold->queueing != before.queueing || hold->size != before.size)
 		object_touch(&mapping->object);

@@ -133,10 +133,9 @@ int host_check_partition_names(const Host *host, const char *name, Error *error)
 	const Index *names = &host->mappings;
 	const char *other = NULL;
 
-	for (size_t at = index_position(names, prefix);
-	     at < names->count && text_after(names->entries[at].key, prefix); at++)
-		if (name_is_partition_of(names->entries[at].key, name))
-			other = names->entries[at].key;
+	INDEX_FOREACH_WITH_PREFIX(Mapping, mapping, names, prefix)
+		if (name_is_partition_of(mapping->spec.name, name))
+			other = mapping->spec.name;
 
 	*(strrchr(stem, '-') ?: stem) = '\0';
 	if (name_is_partition_of(name, stem) && index_get(names, stem))

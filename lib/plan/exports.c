@@ -84,7 +84,7 @@ static int bind_to_source(Export *export, const char *identity, Error *error)
 		GRANT_FOREACH(grant, export)
 			if (strstr(identity, IDENTITY_OF_MEMORY))
 				grant->token = secret_new();
-		free(TAKE(export->spec.identity, text_duplicate(identity)));
+		export_set_identity(export, identity);
 		object_resave(&export->object, KEPT_BINDING);
 	}
 	export->unbound = false;

@@ -18,8 +18,6 @@
 #include "steps/succession.h"
 #include "transport/transport.h"
 
-#define SECTOR_SIZE 512
-
 typedef struct Gate {
 	const GateOrder *order;
 	char uuid[32];

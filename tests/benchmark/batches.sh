@@ -19,8 +19,12 @@ expect_disks() {
 batch() {
 	local name=${2//-/_}
 
-	# A running rnbdd would adopt the others' devices, in their time.
-	if [[ $2 == rnbd-tool ]]; then client 'systemctl start rnbdd'; else client 'systemctl stop rnbdd 2>/dev/null'; fi
+	# A running rnbdd would adopt the others' devices, in their time. Our own is warmed up.
+	if [[ $2 == rnbd-tool ]]; then
+		client "systemctl start rnbdd; { $(map_rnbd_tool 2 "$4"); $(unmap_rnbd_tool); } >/dev/null"
+	else
+		client 'systemctl stop rnbdd 2>/dev/null'
+	fi
 	measure client "map $1" "$2" "$("map_$name" "$3" "$4"); ${5:-true}"
 	expect_disks "$3"
 	measure client "unmap $1" "$2" "$("unmap_$name" "$3"); ${5:-true}"
@@ -52,7 +56,7 @@ benchmark_batches() {
 	client 'modprobe -a rnbd_client dm_multipath dm_round_robin'
 
 	for ((run = 0; run < ${RUNS:-3}; run++)); do
-		for contender in rnbd-tool $peer; do
+		for contender in rnbd-tool $peer floor; do
 			batch '128, with udev and the default hold' "$contender" 128 10min 'udevadm settle'
 		done
 	done

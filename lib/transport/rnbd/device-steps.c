@@ -10,7 +10,6 @@
 
 #define MAP_DEVICE "/sys/class/rnbd-client/ctl/map_device"
 #define PATHS_PER_WRITE 6
-#define SECTOR_SIZE 512
 
 static int no_path_error(const Step *step, Error *error)
 {
@@ -99,11 +98,8 @@ static char *format_options(const Step *step)
 {
 	CLEANUP(text_list_clear) TextList paths = { 0 };
 
-	for (size_t i = 0; i < MIN(step->pairs.count, PATHS_PER_WRITE); i++) {
-		AUTO_FREE char *pair = rnbd_format_pair(&step->pairs.items[i]);
-
-		text_list_add(&paths, pair);
-	}
+	for (size_t i = 0; i < MIN(step->pairs.count, PATHS_PER_WRITE); i++)
+		text_list_take(&paths, rnbd_format_pair(&step->pairs.items[i]));
 	AUTO_FREE char *path_options = text_list_join(&paths, " path=");
 
 	/* The port counts only before the paths. The end is stripped of Latin-1 spaces, so no name goes
