@@ -244,9 +244,7 @@ void links_sweep(Links *links)
 
 	/* Links to partitions are udev's. */
 	for (const char *name; (name = directory_next(link_files));) {
-		ssize_t length = readlinkat(dirfd(link_files), name, text, sizeof(text) - 1);
-
-		text[length < 0 ? 0 : length] = '\0';
+		file_read_link(dirfd(link_files), name, text);
 		if ((transport_of_disk(basename(text)) ||
 		     (text_after(text, "../dm-") && faccessat(dirfd(link_files), name, F_OK, 0) < 0)) &&
 		    !has_disk(links, name))

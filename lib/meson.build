@@ -51,6 +51,7 @@ kernel_sources = files(
   'channel/greet.c',
   'channel/wire.c',
   'kernel/block.c',
+  'kernel/census.c',
   'kernel/dm.c',
   'kernel/hold.c',
   'kernel/identity.c',

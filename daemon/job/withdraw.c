@@ -36,9 +36,13 @@ static int withdraw(Item *item, Export *export, TextList *clients)
 			grant_leave(grant);
 			item->changed = true;
 		}
-	host->sweeping_generation = ++host->generation;
-	if (fencing)
+	host->generation++;
+
+	/* A client that does not have it open learns of this when it next asks for it. */
+	if (fencing) {
+		host->sweeping_generation = host->generation;
 		host->fenced_at = clock_now();
+	}
 	return 0;
 }
 

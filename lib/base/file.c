@@ -74,6 +74,13 @@ int file_read_numbers(int directory, const char *name, uint64_t *numbers, int co
 	return r > 0 ? r : -EBADMSG;
 }
 
+void file_read_link(int directory, const char *name, char target[static PATH_MAX])
+{
+	ssize_t length = readlinkat(directory, name, target, PATH_MAX - 1);
+
+	target[length < 0 ? 0 : length] = '\0';
+}
+
 static int write_whole(int fd, const char *text)
 {
 	ssize_t written = write(fd, text, strlen(text));

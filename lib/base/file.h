@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dirent.h>
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -26,3 +27,6 @@ int file_replace(int directory, const char *name, const char *content);
 int file_read_whole(int fd, size_t limit, char **content, size_t *size);
 /* Makes PATH's folders as needed. The old content or the new survives a power cut. NULL removes it. */
 int file_commit(const char *path, const char *content, mode_t mode);
+
+/* TARGET is empty if it is no link. */
+void file_read_link(int directory, const char *name, char target[static PATH_MAX]);

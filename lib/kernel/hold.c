@@ -85,8 +85,8 @@ static int create(const char *uuid, const char *name)
 
 	/* LVM's tools take only ASCII, and one of its volumes may have the name. */
 	r = is_ascii(name) ? dm_create(uuid, dm_name, 0) : -EBUSY;
-	if (r == -EBUSY && (r = dm_create(uuid, uuid, 0)) == 0)
-		return 0;
+	if (r == -EBUSY)
+		r = dm_create(uuid, uuid, 0);
 	if (r < 0)
 		unlink(path);
 	return r;

@@ -246,9 +246,8 @@ static void search_devices(const char *identity, TextList *nodes)
 		AUTO_FREE char *candidate = directory >= 0 && may_have(directory, identity)
 						    ? identity_of_device(directory)
 						    : NULL;
-		AUTO_FREE char *node = block_node(name);
 		if (identity_matches(candidate, identity))
-			text_list_add(nodes, node);
+			text_list_take(nodes, block_node(name));
 	}
 }
 

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "export/gate.h"
 #include "kernel/block.h"
+#include "kernel/census.h"
 #include "kernel/mounts.h"
 
 #define OR_FORCE ", or use --force to fail its outstanding I/O."
@@ -41,12 +42,6 @@ static char *find_mount(const char *mountinfo, const TextList *devices)
 	return search.target;
 }
 
-/* DEVICES are the kernel's names, or else the one path of a file. */
-static bool is_node_of(const TextList *devices, const char *path)
-{
-	return *path == '/' && text_list_contains(devices, text_after(path, "/dev/") ?: path);
-}
-
 static bool find_holder(const TextList *devices, Error *error)
 {
 	for (size_t i = 0; i < devices->count; i++) {
@@ -69,22 +64,14 @@ static bool find_holder(const TextList *devices, Error *error)
 	return false;
 }
 
-static bool find_loop(const TextList *devices, bool with_gates, Error *error)
+static bool find_loop(const TextList *devices, Error *error)
 {
-	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, "/sys/block");
-	char backing[PATH_MAX];
+	AUTO_FREE char *name = census_find_loop(devices);
 
-	for (const char *name; (name = directory_next(listing));) {
-		if (!text_after(name, "loop") || (!with_gates && is_gate_device(name)))
-			continue;
-		AUTO_FREE char *path = text_format("%s/loop/backing_file", name);
-		if (FILE_READ(dirfd(listing), path, backing) == 0 && is_node_of(devices, backing)) {
-			error_set(error, ERROR_IN_USE,
-				  "it is held by %s\nDetach that with losetup first" OR_FORCE, name);
-			return true;
-		}
-	}
-	return false;
+	if (name)
+		error_set(error, ERROR_IN_USE, "it is held by %s\nDetach that with losetup first" OR_FORCE,
+			  name);
+	return name;
 }
 
 static bool find_swap(const TextList *devices, Error *error)
@@ -94,7 +81,7 @@ static bool find_swap(const TextList *devices, Error *error)
 
 	while (swaps && fgets(line, sizeof(line), swaps)) {
 		line[strcspn(line, " \t")] = '\0';
-		if (is_node_of(devices, line)) {
+		if (devices_have_node(devices, line)) {
 			error_set(error, ERROR_IN_USE,
 				  "it is in use as swap\nRun 'swapoff %s' first" OR_FORCE, line);
 			return true;
@@ -103,34 +90,11 @@ static bool find_swap(const TextList *devices, Error *error)
 	return false;
 }
 
-static void read_link(int directory, const char *name, char target[static PATH_MAX])
-{
-	ssize_t length = readlinkat(directory, name, target, PATH_MAX - 1);
-
-	target[length < 0 ? 0 : length] = '\0';
-}
-
-/* By the links' text: a stat() would hang on any file of a dead network file system. */
-static bool has_open(int process, const TextList *devices, mode_t mode)
-{
-	AUTO_CLOSEDIR DIR *listing = directory_list(process, "fd");
-	char target[PATH_MAX];
-	struct stat link;
-
-	for (const char *name; (name = directory_next(listing));) {
-		read_link(dirfd(listing), name, target);
-		if (is_node_of(devices, target) &&
-		    fstatat(dirfd(listing), name, &link, AT_SYMLINK_NOFOLLOW) == 0 && (link.st_mode & mode))
-			return true;
-	}
-	return false;
-}
-
 static char *find_private_mount(int process, const char *pid, const TextList *devices, TextList *namespaces)
 {
 	char namespace[PATH_MAX];
 
-	read_link(process, "ns/mnt", namespace);
+	file_read_link(process, "ns/mnt", namespace);
 	if (text_list_contains(namespaces, namespace))
 		return NULL;
 	text_list_add(namespaces, namespace);
@@ -165,7 +129,7 @@ static Usec explain_process(const TextList *devices, Error *error)
 				  target, pid, SHOWN(command));
 			return PROCESS_PATIENCE;
 		}
-		if (!has_open(process, devices, S_IRWXU))
+		if (!census_has_open(process, devices))
 			continue;
 
 		error_set(error, ERROR_IN_USE,
@@ -192,29 +156,9 @@ Usec usage_explain(const char *disk_name, Error *error)
 		return 0;
 	}
 
-	if (find_holder(&devices, error) || find_swap(&devices, error) || find_loop(&devices, true, error))
+	if (find_holder(&devices, error) || find_swap(&devices, error) || find_loop(&devices, error))
 		return 0;
 	return explain_process(&devices, error);
-}
-
-static bool find_writer(const TextList *devices, Error *error)
-{
-	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, "/proc");
-	char command[64];
-
-	for (const char *pid; (pid = directory_next(listing));) {
-		AUTO_CLOSE int process = text_is_number(pid) && strtol(pid, NULL, 10) != getpid()
-						 ? directory_open(dirfd(listing), "%s", pid)
-						 : -1;
-
-		if (process >= 0 && has_open(process, devices, S_IWUSR) &&
-		    FILE_READ(process, "comm", command) == 0) {
-			error_set(error, ERROR_IN_USE, "it is open for writing in process %s (%s)", pid,
-				  SHOWN(command));
-			return true;
-		}
-	}
-	return false;
 }
 
 /* All of device-mapper is one holder to the kernel, so it lets a volume be set up beside a gate. */
@@ -268,10 +212,8 @@ int usage_check_writable(const Found *found, Error *error)
 	if (found->device && check_disk(found, &devices, error) < 0)
 		return -1;
 	if (!found->device) {
-		read_link(AT_FDCWD, link, path);
+		file_read_link(AT_FDCWD, link, path);
 		text_list_add(&devices, text_after(path, "/dev/") ?: path);
 	}
-	return find_swap(&devices, error) || find_loop(&devices, false, error) || find_writer(&devices, error)
-		       ? -1
-		       : 0;
+	return find_swap(&devices, error) || census_find_writer(&devices, error) ? -1 : 0;
 }
