@@ -64,10 +64,14 @@ void manager_refresh(Manager *manager, bool detailed)
 	reconcile(manager);
 }
 
+static bool is_working(const Manager *manager)
+{
+	return workers_busy(manager->workers) || jobs_busy(manager->jobs);
+}
+
 static void schedule_tick(Manager *manager)
 {
-	bool busy = workers_busy(manager->workers) || jobs_busy(manager->jobs) ||
-		    bus_has_news(manager->bus) || server_busy(manager->server);
+	bool busy = is_working(manager) || bus_has_news(manager->bus) || server_busy(manager->server);
 	Usec interval = busy ? BUSY_TICK : host_watch_interval(&manager->host, clock_now());
 	Usec due = clock_now() + interval, scheduled;
 
@@ -86,11 +90,13 @@ static void schedule_tick(Manager *manager)
 static int on_tick(sd_event_source *source, uint64_t scheduled, void *context)
 {
 	Manager *manager = context;
-
-	/* A path's state has no event, so it is polled. */
-	observer_poll(manager->observer, false);
-
 	Usec now = clock_now();
+
+	/* A path's state has no event, so it is polled. A tick that only sends signals can do without. */
+	if (is_working(manager) || now - manager->polled_at >= host_watch_interval(&manager->host, now) / 2) {
+		observer_poll(manager->observer, false);
+		manager->polled_at = now = clock_now();
+	}
 	manager->host.stopping = manager->host.leaving || access(STOPPING_FILE, F_OK) == 0;
 	INDEX_FOREACH(Session, session, &manager->host.sessions[ROLE_CLIENT]) {
 		observer_sample_writes(session, now);

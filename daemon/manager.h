@@ -23,7 +23,7 @@ typedef struct Manager {
 	int lock;
 	sd_event_source *reconciler;
 	sd_event_source *tick;
-	Usec announced_at;
+	Usec polled_at, announced_at;
 } Manager;
 
 /* Takes over what the kernel and an earlier daemon left. MANAGER must be freed whatever the result. */

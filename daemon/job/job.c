@@ -1,8 +1,12 @@
 #include "job/internal.h"
 
+#include <malloc.h>
+
 #include "base/parse.h"
 #include "bus/bus.h"
 #include "log.h"
+
+#define LARGE_JOB 100 /* Items. What they took is worth giving back. */
 
 Jobs *jobs_new(void)
 {
@@ -187,7 +191,11 @@ void jobs_conclude(Jobs *jobs)
 		bus_retract(job->manager->bus, &job->object);
 		if (job->watcher.finished)
 			job->watcher.finished(job, job->watcher.context);
+
+		bool large = job->count >= LARGE_JOB;
 		job_free(job);
+		if (large)
+			malloc_trim(0);
 	}
 }
 

@@ -6,7 +6,7 @@
 #include "plan/pulse.h"
 #include "plan/trust.h"
 
-#define NEWS_INTERVAL (2 * SEC)
+#define FEW_SESSIONS 4
 #define EXPLORING_PAUSE_MAX (20 * SEC)
 /* Just under the time that the driver waits for the server's goodbye when it closes a path. */
 #define GOODBYE_PATIENCE (29 * SEC)
@@ -167,12 +167,17 @@ static bool was_connected_before(const Session *session, Usec then)
 	return session->open_disks > 0 && session_count_paths(session).up > 0;
 }
 
+static Usec news_interval(const Session *session)
+{
+	if (session->troubled)
+		return SEC;
+	return session->object.host->sessions[ROLE_CLIENT].count <= FEW_SESSIONS ? 2 * SEC : 3 * SEC;
+}
+
 static void end_watch(Session *session, const Outcome *outcome, Usec now)
 {
 	AUTO_FREE char *names = text_duplicate(outcome->list);
-
-	Usec asked_after =
-		TAKE(session->news_due, now + (session->troubled ? NEWS_INTERVAL / 2 : NEWS_INTERVAL));
+	Usec asked_after = TAKE(session->news_due, now + news_interval(session));
 
 	if (outcome->error.code)
 		return;

@@ -6,9 +6,9 @@ sample_idle() {
 	local figures
 
 	read -ra figures < <("$1" 'cd /sys/fs/cgroup/system.slice/rnbdd.service
-		read -r _ before <cpu.stat; sleep 20; read -r _ after <cpu.stat
+		read -r _ before <cpu.stat; sleep 30; read -r _ after <cpu.stat
 		for pid in $(<cgroup.procs); do cat /proc/$pid/smaps_rollup; done |
-			awk -v used=$((after - before)) "/^Rss:/ { rss += \$2 } /^Pss:/ { pss += \$2 } END { print used / 2e5, rss / 1024, pss / 1024 }"')
+			awk -v used=$((after - before)) "/^Rss:/ { rss += \$2 } /^Pss:/ { pss += \$2 } END { print used / 3e5, rss / 1024, pss / 1024 }"')
 	record "$1, % of a core" rnbdd "${figures[0]}"
 	record "$1, MiB resident, added up over its processes" rnbdd "${figures[1]}"
 	record "$1, MiB with shared pages divided (PSS)" rnbdd "${figures[2]}"
