@@ -151,9 +151,10 @@ void links_tick(Links *links, Usec now)
 	links->udev_deadline = 0;
 
 	TAILQ_FOREACH(object, &links->host->all, all_link) {
-		Link *link = object->kind == OBJECT_MAPPING ? &((Mapping *)object)->link : NULL;
+		Mapping *mapping = object->kind == OBJECT_MAPPING ? (Mapping *)object : NULL;
+		Link *link = mapping ? &mapping->link : NULL;
 
-		if (link && !link_is_settled(link)) {
+		if (link && !link_is_settled(link) && (link->made || mapping->goal != MAPPING_ATTACHED)) {
 			link->awaited_events = 0;
 			link->known_to_udev &= link->made;
 			object_touch(object);
@@ -194,7 +195,8 @@ static void on_hold_handled(Links *links, sd_device *device)
 {
 	Mapping *mapping = index_get(&links->host->holds, property(device, "DM_UUID") ?: "");
 
-	if (mapping && !TAKE(mapping->link.known_to_udev, true))
+	/* A read-only one has an earlier event, for which udev makes only some of the links. */
+	if (mapping && !property(device, "DISK_RO") && !TAKE(mapping->link.known_to_udev, true))
 		count_event(mapping);
 }
 

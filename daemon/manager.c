@@ -110,7 +110,7 @@ static int on_tick(sd_event_source *source, uint64_t scheduled, void *context)
 	log_flush();
 
 	/* Signals would take a batch's time, and tell of much that does not last. */
-	if (!jobs_in_batch(manager->jobs) || now - manager->announced_at >= SIGNAL_DELAY_MAX) {
+	if (!jobs_take_batch_progress(manager->jobs) || now - manager->announced_at >= SIGNAL_DELAY_MAX) {
 		bus_announce(manager->bus);
 		manager->announced_at = now;
 	}

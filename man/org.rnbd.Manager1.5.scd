@@ -112,7 +112,7 @@ by *sd_bus_path_encode*(3).
 
 Properties are the JSON keys in CamelCase, such as *PathsUp*. Unknown text is empty, and an unknown
 number has all bits set. Changes are signalled within a second, and before the call that made them
-returns. What a batch changes is signalled when each item is done. Counters, a session's devices, an
+returns to a caller that gets signals. What a batch changes is signalled when each item is done. Counters, a session's devices, an
 export's users, and a namespace's exports and sessions are not signalled; read them when needed.
 
 A Job has the properties *Verb*, *Done*, *Total* and *Activity*, and the method *Cancel*(). It sends its

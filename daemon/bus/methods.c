@@ -107,7 +107,7 @@ static void report_result(Job *job, void *context)
 	const char *result = find_method(request->call)->result;
 
 	/* A caller that follows signals has seen the change by the time it reads the reply. */
-	if (request->subscribed)
+	if (request->subscribed || job->count == 1)
 		bus_announce(request->bus);
 
 	if (job->count == 0 || text_equal(result, BATCH))

@@ -13,6 +13,7 @@ typedef struct Publication {
 	char *snapshot;  /* NULL if the object has changed since. */
 	char *announced; /* The snapshot that listeners know; NULL if they know of no such object. */
 	bool queued;
+	bool listed; /* Somebody may know of it without a signal. */
 	TAILQ_ENTRY(Publication) entry;
 } Publication;
 
@@ -137,8 +138,10 @@ static int list_objects(sd_bus *link, const char *prefix, void *context, char **
 	const Index *publications = &((const Connection *)context)->bus->publications;
 
 	*paths = must(calloc(publications->count + 1, sizeof(char *)));
-	for (size_t i = 0; i < publications->count; i++)
-		(*paths)[i] = text_duplicate(publications->entries[i].key);
+	INDEX_FOREACH(Publication, publication, publications) {
+		(*paths)[publication_at] = text_duplicate(publication->path);
+		publication->listed = true;
+	}
 	return 0;
 }
 
@@ -189,7 +192,7 @@ void bus_retract(Bus *bus, Object *object)
 	if (!publication)
 		return;
 	LISTENER_FOREACH(connection, bus)
-		if (publication->announced)
+		if (publication->announced || publication->listed)
 			sd_bus_emit_interfaces_removed(connection->link, publication->path,
 						       kinds[object->kind].interface, NULL);
 

@@ -9,6 +9,7 @@
 struct Jobs {
 	TAILQ_HEAD(, Job) all;
 	ItemQueue ready, watching;
+	bool batch_progressed;
 };
 
 void terms_clear(Terms *terms);

@@ -205,6 +205,7 @@ void item_settle(Item *item, int result)
 	release(item);
 	item->done = true;
 	job->done++;
+	job->manager->jobs->batch_progressed |= job->count > 1 && job->done < job->count;
 	if (!job->fixed_deadline)
 		job->deadline = clock_now() + DEFAULT_PATIENCE;
 	object_touch(&job->object);

@@ -46,14 +46,9 @@ bool jobs_busy(const Jobs *jobs)
 	return !TAILQ_EMPTY(&jobs->all);
 }
 
-bool jobs_in_batch(const Jobs *jobs)
+bool jobs_take_batch_progress(Jobs *jobs)
 {
-	const Job *job;
-
-	TAILQ_FOREACH(job, &jobs->all, link)
-		if (job->count > 1)
-			return true;
-	return false;
+	return TAKE(jobs->batch_progressed, false);
 }
 
 int job_take_flag(Job *job, const char *key, bool *flag, Error *error)
@@ -188,6 +183,7 @@ void jobs_conclude(Jobs *jobs)
 			continue;
 
 		log_failures(job);
+		log_flush();
 		bus_retract(job->manager->bus, &job->object);
 		if (job->watcher.finished)
 			job->watcher.finished(job, job->watcher.context);

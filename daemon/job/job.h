@@ -124,7 +124,7 @@ extern const FieldTable job_fields;
 Jobs *jobs_new(void);
 void jobs_free(Jobs *jobs);
 bool jobs_busy(const Jobs *jobs);
-bool jobs_in_batch(const Jobs *jobs);
+bool jobs_take_batch_progress(Jobs *jobs); /* Whether an item of one has ended since the last call. */
 
 /* WATCHER may be NULL. */
 Job *job_start(Manager *manager, const JobType *type, const TextList *subjects, json_object *settings,

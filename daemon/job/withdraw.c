@@ -14,21 +14,14 @@ static bool is_meant(const Item *item, const Grant *grant)
 /* Takes the export away from the clients that are meant, and lists them. */
 static int withdraw(Item *item, Export *export, TextList *clients)
 {
-	Host *host = export->object.host;
-	bool fencing = false;
-
 	observer_read_users(export);
-	GRANT_FOREACH(grant, export) {
-		if (!is_meant(item, grant) || grant->user_count == 0)
-			continue;
-		if (!item->terms->options.force)
+	GRANT_FOREACH(grant, export)
+		if (is_meant(item, grant) && grant->user_count > 0 && !item->terms->options.force)
 			return error_set(&item->error, ERROR_IN_USE,
 					 "%s has it open (%s)\nUnmap it there first, or use --force to fail "
 					 "that client's I/O for good.",
 					 grant_user_name(grant, &grant->users[0]),
 					 access_names[grant->users[0].access]);
-		fencing = true;
-	}
 
 	GRANT_FOREACH(grant, export)
 		if (is_meant(item, grant)) {
@@ -36,13 +29,7 @@ static int withdraw(Item *item, Export *export, TextList *clients)
 			grant_leave(grant);
 			item->changed = true;
 		}
-	host->generation++;
-
-	/* A client that does not have it open learns of this when it next asks for it. */
-	if (fencing) {
-		host->sweeping_generation = host->generation;
-		host->fenced_at = clock_now();
-	}
+	export->object.host->generation++;
 	return 0;
 }
 

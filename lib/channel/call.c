@@ -12,7 +12,7 @@
 
 #define CONNECT_PATIENCE (2 * SEC)
 #define ANSWER_PATIENCE (8 * SEC)
-#define IDLE_LIFETIME (4500 * MSEC)
+#define IDLE_LIFETIME (6 * SEC)
 #define SOURCE_PORT_FIRST 665
 
 typedef struct Connection {

@@ -36,7 +36,8 @@ typedef struct GateReport {
 	bool known;
 	bool open; /* It leads to the source. */
 	bool writable;
-	bool lost; /* It led to a source that has gone. */
+	bool lost;   /* It led to a source that has gone. */
+	bool fenced; /* A client had it open when it was closed. */
 	Source source;
 	char identity[IDENTITY_SIZE];
 } GateReport;

@@ -5,8 +5,12 @@
 #include <linux/loop.h>
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+
+#define REMOVE_ATTEMPTS 250
+#define REMOVE_PAUSE (20 * MSEC)
 
 static int control(unsigned long command, unsigned number)
 {
@@ -55,7 +59,13 @@ int loop_refresh(unsigned number, dev_t *backing)
 	return 0;
 }
 
+/* Letting go of its backing makes an event, for which udev opens it. */
 int loop_remove(unsigned number)
 {
-	return control(LOOP_CTL_REMOVE, number);
+	int r;
+
+	for (unsigned attempt = 0;
+	     (r = control(LOOP_CTL_REMOVE, number)) == -EBUSY && attempt < REMOVE_ATTEMPTS; attempt++)
+		usleep(REMOVE_PAUSE);
+	return r;
 }

@@ -127,7 +127,7 @@ static bool path_observe(Path *path, const PathReport *report, bool detailed)
 	path->present = report != NULL;
 	path->connected = connected;
 	if (!report)
-		path->halted = false;
+		path->halted = path->spent = false;
 	path->shedding &= report && !connected;
 	if (report && path->pair.source.kind == ADDRESS_NONE)
 		path->pair.source = report->pair.source;
@@ -198,6 +198,8 @@ bool session_observe(Session *session, const SessionReport *report)
 			session->automatic = false;
 			path_set_goal(path, PATH_REMOVED);
 		}
+		if (report && !found)
+			path->recorded_reconnects = -1;
 		changed |= path_observe(path, found, report && report->detailed);
 	}
 

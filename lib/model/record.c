@@ -167,7 +167,7 @@ static void restore_paths(Session *session, json_object *paths)
 
 		Path *path = path_new(session, &pair);
 		path->goal = json_get_flag(entry, "down") ? PATH_DOWN : PATH_UP;
-		path->halted = json_get_flag(entry, "halted");
+		path->spent = path->halted = json_get_flag(entry, "halted");
 		path->recorded_reconnects = json_get_number(entry, "reconnects");
 	}
 }

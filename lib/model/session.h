@@ -45,7 +45,9 @@ struct Path {
 	char kernel_name[2 * ADDRESS_TEXT_SIZE];
 	bool present;
 	bool connected;
-	bool halted;    /* We disconnected it, after which the driver never retries. */
+	bool halted; /* We disconnected it, after which the driver never retries. */
+	bool spent;  /* The driver waited for the server's goodbye in vain, and would at each reconnect. */
+	Usec cut_at;
 	bool reachable; /* It answered the probe before the session was opened. */
 	PathDetails details;
 	Error failure;

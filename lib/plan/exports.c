@@ -120,6 +120,11 @@ void export_end_step(Export *export, const Step *step, const Outcome *outcome, U
 
 	if (report->lost)
 		note_loss(grant);
+	/* A client that does not have it open learns of a withdrawal when it next asks for the export. */
+	if (report->fenced) {
+		export->object.host->sweeping_generation = ++export->object.host->generation;
+		export->object.host->fenced_at = now;
+	}
 	if (step->kind == STEP_IDENTIFY && !outcome->error.code &&
 	    bind_to_source(export, report->identity, &grant->failure) == 0)
 		return;

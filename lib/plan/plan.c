@@ -75,7 +75,7 @@ static Plan path_step(const Path *path, StepKind kind, Step *step)
 static bool may_attach(const Session *session, Usec now)
 {
 	bool closing = session->detaching > 0 && session->disks <= session->detaching;
-	bool has_path = TAILQ_EMPTY(&session->paths);
+	bool has_path = TAILQ_EMPTY(&session->paths) || session->disks > 0;
 
 	if (closing || now < session->backoff.until)
 		return false;
@@ -235,13 +235,23 @@ static Plan plan_watch(const Session *session, Usec now, Step *step)
 	return PLAN_STEP;
 }
 
+/* An added path opens a session anew only if it is the first, so the others must be quick to remove. */
+static bool is_due_for_replacement(const Path *path)
+{
+	PATH_FOREACH(other, path->session)
+		if (other->present && !other->connected && !other->halted)
+			return false;
+	return path->spent && path->present && !path->connected && path_is_tended(path) &&
+	       !path->session->poll_queues;
+}
+
 static Plan plan_path(const Path *path, Usec now, Step *step)
 {
 	const Session *session = path->session;
 
 	if (session->retired || !session_is_open(session))
 		return PLAN_NOTHING;
-	if (path->goal == PATH_REMOVED || path->shedding)
+	if (path->goal == PATH_REMOVED || path->shedding || is_due_for_replacement(path))
 		return path->present ? path_step(path, STEP_REMOVE_PATH, step) : PLAN_NOTHING;
 	if (path->present && !path->halted && (path->goal == PATH_DOWN || path->restart))
 		return path_step(path, STEP_DISCONNECT_PATH, step);

@@ -45,9 +45,12 @@ void step_begin(Object *object, const Step *step, Usec now)
 		export_begin_step((Export *)object, step);
 	if (step->kind == STEP_DESCRIBE)
 		((Mapping *)object)->refresh = false;
+	if (step->kind == STEP_REMOVE_PATH)
+		((Path *)object)->shedding = ((Path *)object)->goal != PATH_REMOVED;
 	if (step->kind == STEP_DISCONNECT_PATH) {
 		Path *path = (Path *)object;
 
+		path->cut_at = now;
 		path->halted = true;
 		path->restart = false;
 		object_amend(&path->session->object);
@@ -316,6 +319,7 @@ static void end_path_step(Path *path, const Step *step, const Outcome *outcome, 
 
 	path->force = false;
 	path->transient = outcome->transient;
+	path->spent |= step->kind == STEP_DISCONNECT_PATH && now - path->cut_at >= GOODBYE_PATIENCE;
 	if (step->kind == STEP_RECONNECT_PATH)
 		path->hurry = outcome->transient;
 	if (cutting && outcome->error.code && path->present) {
@@ -359,14 +363,6 @@ void step_end(Object *object, const Step *step, const Outcome *outcome, Usec now
 		end_path_step((Path *)object, step, outcome, now);
 }
 
-/* Once the driver has waited for a goodbye in vain, it waits as long again at every reconnect of that path.
- */
-static bool is_spent(const Path *path, Usec now)
-{
-	return path->halted && !path->connected && !path->hurry && path_is_tended(path) &&
-	       !path->session->poll_queues && now - path->pulse.changed_at >= GOODBYE_PATIENCE;
-}
-
 void session_advance(Session *session, Usec now)
 {
 	bool due = backoff_expire(&session->backoff, now) ||
@@ -378,7 +374,7 @@ void session_advance(Session *session, Usec now)
 			path->pulse.damped_until = 0;
 			session_touch_all(session);
 		}
-		due |= is_spent(path, now) && !TAKE(path->shedding, true);
+
 		due |= backoff_expire(&path->backoff, now) || pulse_is_due(path, now, &(PulseOrder){ 0 });
 	}
 	trust_advance(session, now);

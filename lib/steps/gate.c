@@ -212,8 +212,8 @@ int gate_close(const Step *step, Outcome *outcome)
 	if (r == 0)
 		r = dm_remove(gate.uuid, false);
 
-	/* The driver keeps the gate, and its number for it, until the client lets go. It leads nowhere now.
-	 */
+	/* The driver keeps the gate, and its number for it, until the client lets go. It leads nowhere. */
+	outcome->gate.fenced = r == -EBUSY;
 	if (r == -EBUSY && (r = shut(&gate)) == 0)
 		r = dm_remove(gate.uuid, true);
 	if (needs_loop(&step->gate))

@@ -35,11 +35,12 @@ benchmark_idle() {
 
 # sample_io ROW FIO-OPTIONS records requests a second.
 sample_io() {
-	local device
+	local device rate
 
 	for device in /dev/rnbd0 /dev/rnbd/db; do
-		record "$1" "$device" "$(client "fio --name io --filename $device --direct 1 --ioengine libaio $2 --ramp_time 200ms --runtime 2 \
-			--time_based --output-format json | jq '.jobs[0] | .read.iops + .write.iops'")"
+		rate=$(client "fio --name io --filename $device --direct 1 --ioengine libaio $2 --ramp_time 200ms --runtime 2 \
+			--time_based --output-format json | jq '.jobs[0] | .read.iops + .write.iops'")
+		record "$1" "$device" "$rate"
 	done
 }
 

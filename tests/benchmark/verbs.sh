@@ -9,7 +9,9 @@ verb() {
 	if [[ $interface == command ]]; then
 		measure "$1" "$2" "$count" "rnbd-tool $3"
 	else
-		measure "$1" "$2, D-Bus" "$count" "busctl call --quiet --timeout 1800 org.rnbd.Manager1 /org/rnbd/Manager1 org.rnbd.Manager1 $4"
+		measure "$1" "$2, D-Bus" "$count" "busctl call --timeout 1800 org.rnbd.Manager1 /org/rnbd/Manager1 org.rnbd.Manager1 $4 >/tmp/reply"
+		# A batch tells of its failures in its reply.
+		[[ $2 != *all && $2 != apply* ]] || "$1" '! grep org.rnbd.Error /tmp/reply'
 	fi
 }
 
@@ -75,30 +77,37 @@ time_whole_host() {
 
 # With udev. The mapping that comes last is mounted.
 time_boot() {
-	local last=ram$((count - 1))
+	local last=ram$((count - 1)) time
 
 	client "rnbd-tool map server $last >/dev/null; mkfs.ext4 -qF /dev/rnbd/$last; rnbd-tool unmap $last >/dev/null
 		jq --null-input '{mappings: [range($count) | {server: \"server\", remote: \"ram\(.)\"}]}' >/etc/rnbd/all.json
 		echo '/dev/rnbd/$last /srv ext4 _netdev,nofail,x-systemd.device-timeout=0' >>/etc/fstab"
 	measure client 'config check' "$count" 'rnbd-tool config check'
 	scripts/lab reboot client
-	record 'boot, from the kernel to the last mount' "$count" "$(client 'until mountpoint --quiet /srv; do sleep 1; done
-		systemctl start srv.mount; systemctl show --value --property ActiveEnterTimestampMonotonic srv.mount')e-3"
+	time=$(client 'until mountpoint --quiet /srv; do sleep 1; done
+		systemctl start srv.mount; systemctl show --value --property ActiveEnterTimestampMonotonic srv.mount')
+	record 'boot, from the kernel to the last mount' "$count" "${time}e-3"
+}
+
+time_host_with_count() {
+	fresh_lab
+	add_ram_disks
+	stop_udev client
+	start_daemons
+	client 'mkdir -p /etc/rnbd'
+	for interface in command bus; do
+		server 'mkdir -p /etc/rnbd; rm -f /etc/rnbd/all.json; rnbd-tool apply --prune >/dev/null'
+		time_whole_host
+	done
+	time_boot
 }
 
 benchmark_verbs() {
-	local count interface
+	local count interface run
 
-	for count in ${COUNTS:-1 100 1000}; do
-		fresh_lab
-		add_ram_disks
-		stop_udev client
-		start_daemons
-		client 'mkdir -p /etc/rnbd'
-		for interface in command bus; do
-			server 'mkdir -p /etc/rnbd; rm -f /etc/rnbd/all.json; rnbd-tool apply --prune >/dev/null'
-			time_whole_host
+	for ((run = 0; run < ${RUNS:-1}; run++)); do
+		for count in 1 100 1000; do
+			time_host_with_count
 		done
-		time_boot
 	done
 }

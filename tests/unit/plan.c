@@ -177,8 +177,8 @@ static void paths_that_were_down_for_long_are_added_anew(void **state)
 	AUTO_WORLD World *world = world_new(1);
 	const Mapping *mapping = map_and_settle(world, 0, "");
 
+	world->goodbye_time = 30 * SEC;
 	set_cables(world, true);
-	pass_time(world, MINUTE);
 	set_cables(world, false);
 	assert_int_equal(mapping_state(mapping), STATE_READY);
 	assert_int_equal(world->steps[STEP_ADD_PATH], WORLD_PATHS);

@@ -189,6 +189,7 @@ static void run_step(World *world, const Step *step, Outcome *outcome)
 		connect_path(world, step, outcome);
 		break;
 	case STEP_DISCONNECT_PATH:
+		world->now += world->goodbye_time;
 		if (step->force || step->pairs.count == 0 ||
 		    !world->cable_out[cable_of(&step->pairs.items[0])])
 			disconnect_path(world, step);

@@ -18,6 +18,7 @@ typedef struct World {
 	uint64_t seed;
 
 	bool cable_out[WORLD_PATHS];
+	Usec goodbye_time; /* That cutting a path takes. */
 	bool path_present[WORLD_PATHS], path_connected[WORLD_PATHS];
 	Policy policy;
 	DiskReport disks[WORLD_DISKS]; /* By remote: "d0" and so on. Sequence 0 while not attached. */
