@@ -3,11 +3,12 @@ unit_directory = 'lib/systemd/system'
 rules_directory = 'lib/udev/rules.d'
 paths = {'bindir': prefix / get_option('bindir'), 'sbindir': prefix / get_option('sbindir')}
 
-foreach unit : ['rnbd-boot.service', 'rnbd-shutdown.service', 'rnbdd.service']
+foreach unit : ['rnbd-boot.service', 'rnbd-metrics.service', 'rnbd-shutdown.service', 'rnbdd.service']
   configure_file(input: unit + '.in', output: unit, configuration: paths, install_dir: unit_directory)
 endforeach
 install_emptydir(get_option('sysconfdir') / 'rnbd')
-install_data('rnbdd.socket', install_dir: unit_directory)
+install_data('rnbd-metrics.timer', 'rnbdd.socket', install_dir: unit_directory)
+install_data('rnbd-alerts.yml', install_dir: datadir / 'rnbd-tool')
 install_data('57-rnbd-gates.rules', '57-rnbd-holds.rules', '60-rnbd.rules', '96-rnbd.rules',
   install_dir: rules_directory)
 configure_file(

@@ -144,6 +144,12 @@ static void start_own_job(Manager *manager, const JobType *type)
 		log_message(LOG_ERR, "%s", error.text);
 }
 
+void manager_notice_link(Manager *manager)
+{
+	if (TAKE(manager->links_awaited, false))
+		start_own_job(manager, &job_restore);
+}
+
 static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *info, void *manager)
 {
 	start_own_job(manager, &job_apply);

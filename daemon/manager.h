@@ -24,6 +24,7 @@ typedef struct Manager {
 	sd_event_source *reconciler;
 	sd_event_source *tick;
 	Usec polled_at, announced_at;
+	bool links_awaited; /* One that a file sets up was not there. */
 } Manager;
 
 /* Takes over what the kernel and an earlier daemon left. MANAGER must be freed whatever the result. */
@@ -34,3 +35,6 @@ DEFINE_CLEANUP(Manager *, manager_free)
 
 /* Catches up with the kernel, so that an answer is never older than its question. */
 void manager_refresh(Manager *manager, bool detailed);
+
+/* A link or an RDMA device has come or changed. */
+void manager_notice_link(Manager *manager);

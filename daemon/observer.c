@@ -321,6 +321,7 @@ static void drain_uevents(Observer *observer)
 	if (adapters_changed || lost) {
 		workers_replace(observer->manager->workers);
 		server_restart(observer->manager->server);
+		manager_notice_link(observer->manager);
 		notice_new_links(observer);
 	}
 	if (lost) {
@@ -408,6 +409,7 @@ static int on_link_event(sd_event_source *source, int fd, uint32_t events, void 
 			path->pulse.nudged = path->connected;
 			object_touch(&session->object);
 		}
+	manager_notice_link(observer->manager);
 	if (link_events_drain(fd))
 		notice_new_links(observer);
 	return 0;

@@ -116,6 +116,9 @@ void store_load(Store *store)
 	CLEANUP(text_list_clear) TextList names = { 0 };
 
 	for (const char *name; (name = directory_next(listing));) {
+		/* Its job ended with the daemon that had it. */
+		if (text_after(name, "errand-") && unlinkat(store->directory, name, 0) == 0)
+			continue;
 		text_list_add(&names, name);
 		store->host->last_id = MAX(store->host->last_id, id_of(name));
 	}

@@ -22,6 +22,14 @@ install_packages() {
 	as_root "${apt[@]}" install "${lab_packages[@]}"
 }
 
+# Debian has promtool only in the package of the server, which installing it would start.
+fetch_promtool() {
+	[[ ! -x build/tools/promtool ]] || return 0
+	mkdir -p build/tools
+	(cd build/tools && apt-get -qq download prometheus 2>/dev/null &&
+		dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components 3 ./usr/bin/promtool && rm prometheus_*.deb)
+}
+
 # build FOLDER [MESON OPTION...] leaves the installed tree in FOLDER/tree.
 build() {
 	[[ -e $1/build.ninja ]] || meson setup --prefix=/usr "$@" >/dev/null || return

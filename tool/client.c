@@ -11,9 +11,7 @@
 /* How much longer than --timeout the daemon itself may take to answer. */
 #define TIMEOUT_GRACE (3 * SEC)
 
-DEFINE_CLEANUP(sd_bus *, sd_bus_close_unref)
 DEFINE_CLEANUP(sd_event *, sd_event_unref)
-#define AUTO_BUS CLEANUP(sd_bus_close_unref_pointer)
 
 static bool interrupted;
 
@@ -94,6 +92,18 @@ int client_describe(const FieldTable *table, const char *name, char **json, Erro
 int client_dump(char **json, Error *error)
 {
 	return fetch_json("DumpConfig", "", NULL, json, error);
+}
+
+int client_subscribe(sd_bus **bus, Error *error)
+{
+	CLEANUP(sd_bus_error_free) sd_bus_error bus_error = SD_BUS_ERROR_NULL;
+
+	if (connect_to_socket(bus, error) < 0)
+		return -1;
+	if (sd_bus_call_method(*bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus",
+			       "AddMatch", &bus_error, NULL, "s", "") < 0)
+		return read_bus_error(&bus_error, error);
+	return 0;
 }
 
 json_object *client_list(const FieldTable *table, const char *name, Error *error)

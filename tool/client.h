@@ -7,6 +7,8 @@
 
 DEFINE_CLEANUP(sd_bus_message *, sd_bus_message_unref)
 #define AUTO_MESSAGE CLEANUP(sd_bus_message_unref_pointer)
+DEFINE_CLEANUP(sd_bus *, sd_bus_close_unref)
+#define AUTO_BUS CLEANUP(sd_bus_close_unref_pointer)
 
 /* Appends the method's arguments, all but the options. Returns a negative errno on failure. */
 typedef int (*ArgumentWriter)(sd_bus_message *call, const Command *command);
@@ -20,5 +22,8 @@ bool client_was_interrupted(void);
 int client_describe(const FieldTable *table, const char *name, char **json, Error *error);
 json_object *client_list(const FieldTable *table, const char *name, Error *error);
 int client_dump(char **json, Error *error);
+
+/* A connection on which all signals come. */
+int client_subscribe(sd_bus **bus, Error *error);
 
 int message_append_texts(sd_bus_message *message, const TextList *texts, size_t first);

@@ -16,6 +16,18 @@ typedef enum OptionId {
 	OPTION_PORT,
 	OPTION_POLL_QUEUES,
 	OPTION_MAX_RECONNECTS,
+	OPTION_SOFT,
+	OPTION_SOFT_IWARP,
+	OPTION_MTU,
+	OPTION_VLAN,
+	OPTION_PRIORITY,
+	OPTION_TOS,
+	OPTION_ROCE_VERSION,
+	OPTION_ADDRESS,
+	OPTION_WRITE,
+	OPTION_RUNTIME,
+	OPTION_INTERVAL,
+	OPTION_FILE,
 	OPTION_PERSIST,
 	OPTION_TRANSIENT,
 	OPTION_FORGET,
@@ -64,6 +76,7 @@ typedef struct Verb {
 	int (*run)(const Command *command, Error *error);
 	const char *method;
 	const FieldTable *table; /* What it lists. NULL for a change. */
+	bool reads_only;         /* Although it has no table. */
 	const char *result_key;  /* For the text that a change gives back; else that is a notice. */
 	const char *idle_notice; /* If nothing changed: a mistyped name would otherwise go unnoticed. */
 } Verb;

@@ -1,6 +1,7 @@
 #include "complete.h"
 
 #include <glob.h>
+#include <net/if.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -61,6 +62,16 @@ static void offer_files(Completion *completion)
 	globfree(&found);
 }
 
+static void offer_links(Completion *completion)
+{
+	struct if_nameindex *links = if_nameindex();
+
+	for (const struct if_nameindex *link = links; link && link->if_name; link++)
+		offer(completion, link->if_name, NULL);
+	if (links)
+		if_freenameindex(links);
+}
+
 static void offer_for(Completion *completion, const Command *command, const char *placeholder)
 {
 	if (text_equal(placeholder, "DEVICE"))
@@ -76,6 +87,8 @@ static void offer_for(Completion *completion, const Command *command, const char
 		offer_live(completion, &namespace_fields, "name", "reason");
 	else if (text_equal(placeholder, "SOURCE") || text_equal(placeholder, "FILE"))
 		offer_files(completion);
+	else if (text_equal(placeholder, "NETDEV"))
+		offer_links(completion);
 	else if (text_equal(placeholder, "PATH"))
 		offer_paths(completion, command_argument(command, 0));
 }

@@ -11,11 +11,18 @@ tool_sources = files(
   'verb/change.c',
   'verb/config.c',
   'verb/export.c',
+  'verb/fabric.c',
   'verb/mapping.c',
   'verb/path.c',
   'verb/query.c',
   'verb/session.c',
   'verb/verbs.c',
+  'watch/bench.c',
+  'watch/fio.c',
+  'watch/metrics.c',
+  'watch/monitor.c',
+  'watch/rates.c',
+  'watch/top.c',
 )
 
 rnbd_tool = executable('rnbd-tool', tool_sources,

@@ -85,6 +85,9 @@ int manager_on_dump(sd_bus_message *call, void *connection, sd_bus_error *unused
 int manager_get_waiting(sd_bus *link, const char *path, const char *interface, const char *property,
 			sd_bus_message *reply, void *connection, sd_bus_error *unused);
 
+/* loads.c */
+int manager_on_describe_loads(sd_bus_message *call, void *connection, sd_bus_error *unused);
+
 /* objects.c */
 void objects_init(Bus *bus);
 void objects_clear(Bus *bus);

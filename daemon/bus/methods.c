@@ -19,6 +19,7 @@ typedef struct JobMethod {
 
 #define ON_MANY(names) BATCH, names "\0options\0results\0"
 #define ON_ONE(names) SINGLE, names "\0options\0name\0changed\0notice\0"
+#define WITH_ROWS(names) JSON, names "\0options\0json\0"
 #define ON_EXPORT(names) SINGLE, names "\0options\0name\0changed\0client_commands\0"
 
 static const JobMethod job_methods[] = {
@@ -39,7 +40,12 @@ static const JobMethod job_methods[] = {
 	{ "RemoveExport", &job_remove_export, "sa{sv}", ON_ONE("export") },
 	{ "RotateExport", &job_rotate_export, "sa{sv}", ON_EXPORT("export") },
 	{ "Apply", &job_apply, "a(say)a{sv}", ON_MANY("files"), .subject_position = UINT_MAX },
-	{ "Discover", &job_discover, "sa{sv}", JSON, "server\0options\0json\0" },
+	{ "Discover", &job_discover, "sa{sv}", WITH_ROWS("server") },
+	{ "ListFabric", &job_list_fabric, "a{sv}", JSON, "options\0json\0", .subject_position = UINT_MAX },
+	{ "CheckFabric", &job_check_fabric, "sa{sv}", WITH_ROWS("server") },
+	{ "Ping", &job_ping, "sa{sv}", WITH_ROWS("server") },
+	{ "SetUpLink", &job_set_up_link, "sa{sv}", WITH_ROWS("netdev") },
+	{ "Tune", &job_tune, "sa{sv}", WITH_ROWS("device") },
 };
 
 static const JobMethod *find_method(sd_bus_message *call)
@@ -163,7 +169,7 @@ static int start_job(Request *request, Error *error)
 
 	if (read_arguments(request->call, method, &subjects, settings, error) < 0)
 		return -1;
-	manager_refresh(manager, false);
+	manager_refresh(manager, method->type == &job_check_fabric);
 	request->job = job_start(manager, method->type, &subjects, settings, &watcher, error);
 	return request->job ? 0 : -1;
 }
@@ -223,6 +229,8 @@ sd_bus_vtable *manager_vtable_new(void)
 		DESCRIBE("DescribePaths"),
 		DESCRIBE("DescribeExports"),
 		DESCRIBE("DescribeNamespaces"),
+		SD_BUS_METHOD_WITH_NAMES("DescribeLoads", "as", SD_BUS_PARAM(names), "s", SD_BUS_PARAM(json),
+					 manager_on_describe_loads, ANYONE),
 		SD_BUS_METHOD_WITH_NAMES("DumpConfig", "", "", "s", SD_BUS_PARAM(json), manager_on_dump,
 					 ANYONE),
 		SD_BUS_PROPERTY("Waiting", "u", manager_get_waiting, 0, 0),

@@ -1,5 +1,6 @@
 /* The job that makes the host match files. Each item hands its differences to other job types, one by one. */
 #include "config/changes.h"
+#include "job/fabric.h"
 #include "job/options.h"
 #include "observer.h"
 #include "plan/exports.h"
@@ -93,6 +94,9 @@ static int prepare(Job *job, Error *error)
 
 	for (const Fault *fault = config->faults; fault < config->faults + config->fault_count; fault++)
 		add_duty(job, fault->file, (Duty){ .fault = fault->error });
+	INDEX_FOREACH(Entry, entry, &config->links)
+		if (!entry->disputed)
+			add_duty(job, entry->name, (Duty){ OBJECT_LINK, entry });
 	INDEX_FOREACH_REVERSE(Object, object, &host->mappings)
 		consider_unlisted(job, object);
 	INDEX_FOREACH(Object, object, &host->exports)
@@ -137,9 +141,10 @@ static int change_mapping(Item *item, Mapping *mapping, Change change, Terms *te
 		return item_delegate(item, item->name, terms);
 	}
 
-	if (change == CHANGE_HOLD) {
-		mapping->spec.has_hold = true;
-		mapping->spec.hold = spec->hold;
+	if (change == CHANGE_HOLD || change == CHANGE_TUNING) {
+		mapping->spec.tuned |= spec->tuned;
+		mapping->spec.hold = change == CHANGE_HOLD ? spec->hold : mapping->spec.hold;
+		mapping->spec.has_hold |= change == CHANGE_HOLD;
 		object_amend(&mapping->object);
 		object_resave(&mapping->object, terms->origin ? 0 : KEPT_DEFINITION);
 		return item_start_over(item);
@@ -304,6 +309,8 @@ static int begin(Item *item)
 
 	if (duty->fault)
 		return item_fail(item, duty->fault);
+	if (duty->kind == OBJECT_LINK)
+		return link_apply(item, &duty->entry->link);
 	if (!duty->entry && application->config.fault_count > 0)
 		return error_set(
 			&item->error, ERROR_UNSAFE,

@@ -1,4 +1,5 @@
 /* One item of a job: its turn on an object, its steps, and its end. */
+#include "job/errand.h"
 #include "job/internal.h"
 #include "worker/workers.h"
 
@@ -132,6 +133,7 @@ static void forget_progress(Item *item)
 	if (item->task)
 		task_abandon(TAKE(item->task, NULL));
 	free(TAKE(item->outcome, NULL));
+	errand_forget(item);
 	item->phase = 0;
 	item->saving = item->displacing = false;
 }
@@ -240,6 +242,7 @@ char *item_activity(const Item *item)
 void item_free(Item *item)
 {
 	end_delegation(item);
+	errand_forget(item);
 	spec_clear(&item->former);
 	free(item->subject);
 	free(item->name);

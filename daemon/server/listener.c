@@ -8,6 +8,7 @@
 
 #include "channel/limits.h"
 #include "channel/wire.h"
+#include "fabric/fabric.h"
 #include "kernel/route.h"
 #include "worker/child.h"
 
@@ -58,6 +59,30 @@ static int refuse(Caller *caller, const Error *error)
 	return wire_send(&caller->wire, &answer);
 }
 
+static void describe_end(const Caller *caller, Message *answer)
+{
+	AUTO_FABRIC Fabric fabric = { 0 };
+	Address own;
+
+	fabric_read(&fabric);
+	address_from_socket(rdma_get_local_addr(caller->wire.id), &own);
+
+	AUTO_JSON json_object *end = fabric_describe_end(&fabric, &own);
+	TEXT_COPY(answer->list, json_object_to_json_string_ext(end, JSON_COMPACT));
+}
+
+/* Returns whether MESSAGE was about the path, and is now the answer. */
+static bool answer_on_path(Caller *caller, Message *message)
+{
+	if (text_equal(message->topic, TOPIC_END))
+		describe_end(caller, message);
+	else if (text_equal(message->topic, TOPIC_BALLAST))
+		message->size = wire_add_ballast(&caller->wire, true) < 0 ? 0 : caller->wire.ballast->rkey;
+	else
+		return text_equal(message->topic, TOPIC_ECHO);
+	return true;
+}
+
 static int pass_on(Caller *caller, size_t size)
 {
 	Frame frame = { caller->number, caller->address, clock_now() };
@@ -69,6 +94,8 @@ static int pass_on(Caller *caller, size_t size)
 		return refuse(caller, &error);
 
 	sd_event_source_set_time_relative(caller->silence, SILENCE_MAX);
+	if (answer_on_path(caller, &frame.message))
+		return wire_send(&caller->wire, &frame.message);
 	return send(CHILD_SOCKET, &frame, sizeof(frame), MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
 

@@ -42,3 +42,8 @@ const char *json_get_text(json_object *object, const char *key);
 int64_t json_get_number(json_object *object, const char *key);
 bool json_get_flag(json_object *object, const char *key);
 size_t json_list_length(json_object *list); /* 0 unless it is an array. */
+
+/* LIST may be NULL. ITEM_at is the position. Null items are skipped. */
+#define JSON_FOREACH(item, list)                                                                             \
+	for (size_t item##_at = 0; item##_at < json_list_length(list); item##_at++)                          \
+		for (json_object * (item) = json_object_array_get_idx(list, item##_at); item; (item) = NULL)

@@ -154,6 +154,21 @@ const char *text_shorten(char buffer[static SHOWN_SIZE], const char *text)
 	return buffer;
 }
 
+const char *text_quote(char buffer[static QUOTED_SIZE], const char *text)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+-./:=@_";
+	char *end = buffer;
+
+	if (*text && !text[strspn(text, plain)])
+		return text;
+
+	*end++ = '\'';
+	for (; *text && end - buffer + sizeof("'\\''") + 1 <= QUOTED_SIZE; text++)
+		end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);
+	stpcpy(end, "'");
+	return buffer;
+}
+
 int text_check_word(const char *what, const char *text, size_t max_length, Error *error)
 {
 	const char *fault = NULL;

@@ -26,6 +26,10 @@ typedef struct Suggestion {
 #define SHOWN_SIZE 160
 #define SHOWN(text) text_shorten((char[SHOWN_SIZE]){ 0 }, text)
 
+/* A name of at most 255 bytes, as one word for a shell. Lives until the end of the block. */
+#define QUOTED_SIZE 1024
+#define QUOTED(text) text_quote((char[QUOTED_SIZE]){ 0 }, text)
+
 /* "Did you mean X? " or nothing, to start a remedy with. Lives until the end of the block. */
 #define DID_YOU_MEAN(suggestion) suggestion_format((char[SHOWN_SIZE * 2]){ 0 }, suggestion)
 
@@ -40,6 +44,7 @@ bool text_is_utf8(const char *text);
 void text_repair(char *text);        /* Replaces each byte that is not UTF-8 with '?'. */
 char *text_escape(const char *text); /* Spells control characters and stray bytes as \xNN. */
 const char *text_shorten(char buffer[static SHOWN_SIZE], const char *text);
+const char *text_quote(char buffer[static QUOTED_SIZE], const char *text);
 
 /* A word is UTF-8, not empty, and free of white space and control characters. */
 int text_check_word(const char *what, const char *text, size_t max_length, Error *error);

@@ -151,8 +151,7 @@ bool offer_parse(const char *word, Offer *offer)
 
 char *endpoint_format(const Endpoint *endpoint)
 {
-	return text_format("%s/%u,%u", ADDRESS_TEXT(&endpoint->subnet.address), endpoint->subnet.prefix,
-			   endpoint->link);
+	return text_format("%s,%u", SUBNET_TEXT(&endpoint->subnet), endpoint->link);
 }
 
 void endpoints_parse(const Message *message, EndpointList *endpoints)

@@ -24,6 +24,11 @@
 #define TOPIC_DROP "drop"     /* Ends the listed path of the caller's session, or all its paths. */
 #define TOPIC_NEWS "news" /* Gives the exports that changed since a generation, and the session if known. */
 
+/* The listener answers these itself. */
+#define TOPIC_END "end"         /* Lists, as JSON, the settings of the link that the call came by. */
+#define TOPIC_ECHO "echo"       /* Gives the list back. */
+#define TOPIC_BALLAST "ballast" /* Gives, as its size, the key to memory that may be read. */
+
 #define NEWS_OF_ALL "*"
 
 /* Holds no pointer: it also crosses between processes. Empty or 0 is left out. */

@@ -2,8 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/param.h>
 
-#define SENDS_MAX 4
+#define SENDS_MAX (READS_MAX + 1)
 
 /* 4.096 us times two to this power: 67 ms. With the retries, a dead path shows in half a second. */
 #define ACK_TIMEOUT 14
@@ -40,6 +41,8 @@ void wire_close(Wire *wire)
 {
 	if (wire->id && wire->id->qp)
 		rdma_destroy_qp(wire->id);
+	if (wire->ballast)
+		ibv_dereg_mr(TAKE(wire->ballast, NULL));
 	if (wire->region)
 		ibv_dereg_mr(TAKE(wire->region, NULL));
 	if (wire->queue)
@@ -52,8 +55,10 @@ void wire_close(Wire *wire)
 
 struct rdma_conn_param wire_parameters(void)
 {
-	return (struct rdma_conn_param){ WIRE_GREETING, sizeof(WIRE_GREETING), .retry_count = RETRIES,
-					 .rnr_retry_count = RETRIES_WITHOUT_ROOM };
+	return (struct rdma_conn_param){
+		WIRE_GREETING, sizeof(WIRE_GREETING),  READS_MAX,
+		READS_MAX,     .retry_count = RETRIES, .rnr_retry_count = RETRIES_WITHOUT_ROOM
+	};
 }
 
 int wire_expect(Wire *wire)
@@ -89,6 +94,37 @@ int wire_receive(Wire *wire)
 			return size >= 0 ? size : -ECONNRESET;
 		if (completion.opcode == IBV_WC_RECV)
 			size = (int)completion.byte_len;
+		if (completion.opcode == IBV_WC_RDMA_READ)
+			size = MAX(size, 0) + 1;
 	}
 	return size;
+}
+
+int wire_add_ballast(Wire *wire, bool offered)
+{
+	/* On a page boundary, so that they can be known by the address 0, which tells the peer nothing. */
+	static _Alignas(65536) char source[BALLAST_SIZE], sink[BALLAST_SIZE];
+
+	/* iWARP lets the answer to a read arrive only where the peer may write. */
+	int sink_access =
+		IBV_ACCESS_LOCAL_WRITE |
+		(wire->id->verbs->device->transport_type == IBV_TRANSPORT_IWARP ? IBV_ACCESS_REMOTE_WRITE
+										: 0);
+
+	wire->ballast = wire->ballast
+				?: ibv_reg_mr_iova(wire->id->pd, offered ? source : sink, BALLAST_SIZE, 0,
+						   offered ? IBV_ACCESS_REMOTE_READ : sink_access);
+	return wire->ballast ? 0 : -errno;
+}
+
+int wire_read_ballast(Wire *wire, uint32_t key)
+{
+	struct ibv_sge part = { 0, BALLAST_SIZE, wire->ballast->lkey };
+	struct ibv_send_wr request = { .sg_list = &part,
+				       .num_sge = 1,
+				       .opcode = IBV_WR_RDMA_READ,
+				       .wr.rdma = { 0, key } },
+			   *failed;
+
+	return -ibv_post_send(wire->id->qp, &request, &failed);
 }

@@ -13,8 +13,7 @@ void changes_clear(Changes *changes)
 static void add(Changes *changes, unsigned set, char *words)
 {
 	changes->set |= set;
-	text_list_add(&changes->words, words);
-	free(words);
+	text_list_take(&changes->words, words);
 }
 
 static void add_list(Changes *changes, Change change, const char *lead, const TextList *list)
@@ -38,6 +37,9 @@ static void session_changes(const Mapping *mapping, const MappingSpec *spec, Cha
 	    spec->settings.max_reconnects != has.max_reconnects)
 		add(changes, CHANGE_SETTINGS,
 		    text_format("set max_reconnects to %d", spec->settings.max_reconnects));
+
+	if (spec->tuned && !mapping->spec.tuned)
+		add(changes, CHANGE_TUNING, text_duplicate("tune it"));
 
 	paths_only.settings = SESSION_SETTINGS_UNSET;
 	if (TAKE(paths_only.has_hold, false) && spec->hold && *mapping->hold.uuid &&

@@ -13,6 +13,7 @@ typedef enum Change {
 	CHANGE_SETTINGS = 8,
 	CHANGE_PATHS = 16,
 	CHANGE_HOLD = 32,
+	CHANGE_TUNING = 64,
 } Change;
 
 typedef struct Changes {

@@ -10,9 +10,18 @@
 #include "base/parse.h"
 #include "config/syntax.h"
 
+static const ObjectKind listed_kinds[] = { OBJECT_MAPPING, OBJECT_EXPORT, OBJECT_LINK };
+
 static const char *list_key(ObjectKind kind)
 {
-	return kind == OBJECT_MAPPING ? "mappings" : "exports";
+	return kind == OBJECT_MAPPING ? "mappings" : kind == OBJECT_EXPORT ? "exports" : "links";
+}
+
+Index *config_entries(const Config *config, ObjectKind kind)
+{
+	return (Index *)(kind == OBJECT_MAPPING  ? &config->mappings
+			 : kind == OBJECT_EXPORT ? &config->exports
+						 : &config->links);
 }
 
 static const char *add_file_name(Config *config, const char *file)
@@ -30,9 +39,8 @@ static void add_fault(Config *config, const char *file, const Error *error)
 
 void config_add_fault(Config *config, const Entry *entry, Error *error)
 {
-	error_prefix(error, "line %u: %s%s%s", entry->line,
-		     entry->kind == OBJECT_MAPPING ? "mapping" : "export", entry->name ? " " : "",
-		     entry->name ? SHOWN(entry->name) : "");
+	error_prefix(error, "line %u: %.*s%s%s", entry->line, (int)strlen(list_key(entry->kind)) - 1,
+		     list_key(entry->kind), entry->name ? " " : "", entry->name ? SHOWN(entry->name) : "");
 	add_fault(config, entry->file, error);
 }
 
@@ -47,12 +55,22 @@ DEFINE_CLEANUP(Entry *, entry_free)
 
 static json_object *entry_to_json(const Entry *entry)
 {
+	if (entry->kind == OBJECT_LINK)
+		return link_spec_to_json(&entry->link);
 	return entry->kind == OBJECT_MAPPING ? spec_to_json(&entry->mapping)
 					     : export_spec_to_json(&entry->export);
 }
 
 static int read_entry(Entry *entry, json_object *json, Error *error)
 {
+	if (entry->kind == OBJECT_LINK) {
+		entry->name = json_get_text(json, "netdev");
+		if (link_spec_from_json(json, &entry->link, error) < 0)
+			return -1;
+		entry->name = entry->link.name;
+		return 0;
+	}
+
 	entry->name = json_get_text(json, "name");
 	if (entry->kind == OBJECT_MAPPING ? spec_from_json(json, &entry->mapping, error) < 0
 					  : export_spec_from_json(json, &entry->export, error) < 0)
@@ -80,7 +98,7 @@ static int check_new(Entry *first, Entry *entry, Error *error)
 static void add_entry(Config *config, const Entry *place, json_object *json)
 {
 	CLEANUP(entry_free_pointer) Entry *entry = NEW(Entry);
-	Index *index = place->kind == OBJECT_MAPPING ? &config->mappings : &config->exports;
+	Index *index = config_entries(config, place->kind);
 	Error error;
 
 	*entry = *place;
@@ -111,7 +129,8 @@ static int check_list(json_object *document, const char *key, Error *error)
 
 static int check_document(json_object *document, Error *error)
 {
-	static const Key keys[] = { { "version" }, { "mappings" }, { "exports" }, { 0 } };
+	static const Key keys[] = { { "version" }, { "mappings" }, { "exports" },
+				    { "links" },   { "server" },   { 0 } };
 	const char *text = json_get_text(document, "version");
 	int version = CONFIG_VERSION;
 
@@ -123,9 +142,24 @@ static int check_document(json_object *document, Error *error)
 			error, ERROR_INVALID,
 			"it has version %d, and this release reads only version %d\nUpgrade rnbd-tool.",
 			version, CONFIG_VERSION);
-	if (json_read_keys(document, keys, NULL, error) < 0 || check_list(document, "mappings", error) < 0)
-		return -1;
-	return check_list(document, "exports", error);
+	int r = json_read_keys(document, keys, NULL, error);
+	for (size_t i = 0; r == 0 && i < ELEMENTS(listed_kinds); i++)
+		r = check_list(document, list_key(listed_kinds[i]), error);
+	return r;
+}
+
+static int add_server(Config *config, const char *file, json_object *json, Error *error)
+{
+	ServerParameters parameters;
+
+	if (config->server_file)
+		return error_set(error, ERROR_INVALID, "'server' is also in %s\nRemove one of the two.",
+				 config->server_file);
+	if (server_parameters_from_json(json, &parameters, error) < 0)
+		return error_prefix(error, "%s", "server");
+	config->server = parameters;
+	config->server_file = file;
+	return 0;
 }
 
 void config_add_text(Config *config, const char *file, const char *bytes, size_t size)
@@ -143,13 +177,19 @@ void config_add_text(Config *config, const char *file, const char *bytes, size_t
 		add_fault(config, place.file, &error);
 		return;
 	}
-	json_object_object_foreach(document, key, list)
-		for (size_t i = 0; i < json_list_length(list); i++, position++) {
-			place.kind =
-				text_equal(key, list_key(OBJECT_MAPPING)) ? OBJECT_MAPPING : OBJECT_EXPORT;
-			place.line = position < outline.count ? outline.lines[position] : 0;
-			add_entry(config, &place, json_object_array_get_idx(list, i));
+	json_object_object_foreach(document, key, value) {
+		if (value && text_equal(key, "server") && add_server(config, place.file, value, &error) < 0)
+			add_fault(config, place.file, &error);
+		for (size_t i = 0; i < ELEMENTS(listed_kinds); i++) {
+			place.kind = listed_kinds[i];
+			for (size_t at = 0;
+			     text_equal(key, list_key(place.kind)) && at < json_list_length(value);
+			     at++, position++) {
+				place.line = position < outline.count ? outline.lines[position] : 0;
+				add_entry(config, &place, json_object_array_get_idx(value, at));
+			}
 		}
+	}
 }
 
 int config_read_bytes(int fd, char **bytes, size_t *size, Error *error)
@@ -218,22 +258,20 @@ bool config_is_host_file(const char *path)
 
 void config_clear(Config *config)
 {
-	INDEX_FOREACH(Entry, entry, &config->mappings)
-		entry_free(entry);
-	INDEX_FOREACH(Entry, entry, &config->exports)
-		entry_free(entry);
+	for (size_t i = 0; i < ELEMENTS(listed_kinds); i++) {
+		INDEX_FOREACH(Entry, entry, config_entries(config, listed_kinds[i]))
+			entry_free(entry);
+		index_clear(config_entries(config, listed_kinds[i]));
+	}
 	for (size_t i = 0; i < config->fault_count; i++)
 		free(config->faults[i].error);
-	index_clear(&config->mappings);
-	index_clear(&config->exports);
 	text_list_clear(&config->files);
 	free(config->faults);
 }
 
 const Entry *config_find(const Config *config, const Object *object)
 {
-	return index_get(object->kind == OBJECT_MAPPING ? &config->mappings : &config->exports,
-			 object_name(object));
+	return index_get(config_entries(config, object->kind), object_name(object));
 }
 
 bool config_has_fault_in(const Config *config, const char *file)

@@ -1,6 +1,8 @@
 /* What files define. A fault costs only the item or the file that has it. */
 #pragma once
 
+#include "config/link.h"
+#include "config/server.h"
 #include "export/spec.h"
 #include "model/host.h"
 
@@ -16,6 +18,7 @@ typedef struct Entry {
 	bool disputed; /* Files disagree on it, so it is neither applied nor pruned. */
 	MappingSpec mapping;
 	ExportSpec export;
+	LinkSpec link;
 } Entry;
 
 typedef struct Fault {
@@ -25,7 +28,9 @@ typedef struct Fault {
 
 typedef struct Config {
 	TextList files;
-	Index mappings, exports; /* Entries by name. */
+	Index mappings, exports, links; /* Entries by name. */
+	ServerParameters server;
+	const char *server_file;
 	Fault *faults;
 	size_t fault_count;
 } Config;
@@ -39,6 +44,7 @@ void config_settle_sessions(Config *config);
 void config_add_fault(Config *config, const Entry *entry, Error *error); /* Puts its place before ERROR. */
 void config_clear(Config *config);
 
+Index *config_entries(const Config *config, ObjectKind kind);
 const Entry *config_find(const Config *config, const Object *object);
 bool config_has_fault_in(const Config *config, const char *file);
 

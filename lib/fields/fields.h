@@ -9,6 +9,7 @@ typedef enum FieldType {
 	FIELD_STATE, /* Text that a terminal shows in colour. */
 	FIELD_NUMBER,
 	FIELD_BYTES,
+	FIELD_NANOSECONDS, /* Only in reports. */
 	FIELD_FLAG,
 	FIELD_LIST,
 	FIELD_RECORDS,  /* A list of objects of text. A table shows the first and last value of each. */
@@ -34,6 +35,8 @@ typedef struct FieldTable {
 
 extern const FieldTable mapping_fields, session_fields, path_fields, export_fields, namespace_fields,
 	offer_fields;
+/* Of reports, whose rows are made elsewhere. */
+extern const FieldTable port_fields, finding_fields, ping_fields, setting_fields, bench_fields, load_fields;
 
 json_object *fields_to_json(const FieldTable *table, const void *object, bool with_counters);
 

@@ -11,6 +11,8 @@ GET(state, json_text(path->connected ? "connected" : "disconnected"))
 GET(reason, field_take_text(path_reason(path)))
 GET(hca, json_text(*path->details.hca ? path->details.hca : NULL))
 GET(hca_port, field_number_or_null(path->details.hca_port))
+GET(reads, field_number_or_null(path->details.reads))
+GET(writes, field_number_or_null(path->details.writes))
 GET(read_bytes, field_number_or_null(path->details.read_bytes))
 GET(write_bytes, field_number_or_null(path->details.write_bytes))
 GET(inflight, field_number_or_null(path->details.inflight))
@@ -27,6 +29,8 @@ static const Field fields[] = {
 	{ "reason", FIELD_TEXT, get_reason, "why it is not connected" },
 	{ "hca", FIELD_TEXT, get_hca, "this host's RDMA device" },
 	{ "hca_port", FIELD_NUMBER, get_hca_port, "the port of that device" },
+	{ "reads", FIELD_NUMBER, get_reads, "requests to read", .counter = true },
+	{ "writes", FIELD_NUMBER, get_writes, "requests to write", .counter = true },
 	{ "read_bytes", FIELD_BYTES, get_read_bytes, "data that the client has read", .counter = true,
 	  .heading = "read" },
 	{ "write_bytes", FIELD_BYTES, get_write_bytes, "data that the client has written", .counter = true,

@@ -65,21 +65,49 @@ void block_list_devices(const char *disk_name, TextList *names)
 			text_list_add(names, name);
 }
 
+/* The columns of a disk's stat file. */
+enum {
+	READS,
+	READ_SECTORS = 2,
+	READ_MS,
+	WRITES,
+	WRITTEN_SECTORS = 6,
+	WRITE_MS,
+	INFLIGHT,
+	DISCARDED_SECTORS = 13,
+	FLUSHES = 15,
+	COLUMN_COUNT
+};
+
+static int read_counters(const char *disk_name, uint64_t counters[static COLUMN_COUNT])
+{
+	AUTO_FREE char *path = text_format("/sys/block/%s/stat", disk_name);
+
+	return file_read_numbers(AT_FDCWD, path, counters, COLUMN_COUNT);
+}
+
 int block_count_written(const char *disk_name, uint64_t *sectors, uint64_t *flushes)
 {
-	enum {
-		WRITTEN = 6,
-		DISCARDED = 13,
-		FLUSHES = 15,
-		COUNT
-	};
-	AUTO_FREE char *path = text_format("/sys/block/%s/stat", disk_name);
-	uint64_t counters[COUNT] = { 0 };
-	int r = file_read_numbers(AT_FDCWD, path, counters, COUNT);
+	uint64_t counters[COLUMN_COUNT] = { 0 };
+	int r = read_counters(disk_name, counters);
 
-	*sectors = counters[WRITTEN] + counters[DISCARDED];
+	*sectors = counters[WRITTEN_SECTORS] + counters[DISCARDED_SECTORS];
 	*flushes = counters[FLUSHES];
 	return r < 0 ? r : 0;
+}
+
+void block_add_load(const char *disk_name, Load *load)
+{
+	uint64_t counters[COLUMN_COUNT] = { 0 };
+
+	read_counters(disk_name, counters);
+	load->reads += counters[READS];
+	load->read_bytes += counters[READ_SECTORS] * SECTOR_SIZE;
+	load->read_ms += counters[READ_MS];
+	load->writes += counters[WRITES];
+	load->write_bytes += counters[WRITTEN_SECTORS] * SECTOR_SIZE;
+	load->write_ms += counters[WRITE_MS];
+	load->inflight += counters[INFLIGHT];
 }
 
 static int open_disk(const Disk *disk, int flags)

@@ -30,3 +30,15 @@ int block_read_dm_uuid(const char *name, char *uuid, size_t size);
 int block_count_written(const char *disk_name, uint64_t *sectors, uint64_t *flushes);
 /* For reading, with nothing cached: writes to a device above the disk go past its cache. */
 int block_open_fresh(const Disk *disk);
+
+#define LOAD_MEMBERS(DO)                                                                                     \
+	DO(reads) DO(read_bytes) DO(read_ms) DO(writes) DO(write_bytes) DO(write_ms) DO(inflight)
+
+typedef struct Load {
+#define DECLARE(member) uint64_t member;
+	LOAD_MEMBERS(DECLARE)
+#undef DECLARE
+} Load;
+
+/* Adds the disk's counters to LOAD. */
+void block_add_load(const char *disk_name, Load *load);

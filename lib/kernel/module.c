@@ -14,7 +14,7 @@
 DEFINE_CLEANUP(struct kmod_ctx *, kmod_unref)
 DEFINE_CLEANUP(struct kmod_module *, kmod_module_unref)
 
-static bool is_loaded(const char *name)
+bool module_is_loaded(const char *name)
 {
 	AUTO_FREE char *path = text_format("/sys/module/%s/initstate", name);
 	char state[16];
@@ -22,9 +22,19 @@ static bool is_loaded(const char *name)
 	return FILE_READ(-1, path, state) == 0 && text_equal(state, "live");
 }
 
+bool module_exists(const char *name)
+{
+	CLEANUP(kmod_unref_pointer) struct kmod_ctx *context = must(kmod_new(NULL, NULL));
+	CLEANUP(kmod_module_unref_pointer) struct kmod_module *module = NULL;
+
+	kmod_set_log_priority(context, 0);
+	return kmod_module_new_from_name(context, name, &module) == 0 &&
+	       (kmod_module_get_path(module) || kmod_module_get_initstate(module) >= 0);
+}
+
 int module_load_with(const char *name, const char *parameters, const char *option, Error *error)
 {
-	if (is_loaded(name))
+	if (module_is_loaded(name))
 		return 0;
 
 	CLEANUP(kmod_unref_pointer) struct kmod_ctx *context = must(kmod_new(NULL, NULL));

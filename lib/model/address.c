@@ -151,6 +151,13 @@ bool subnet_parse(const char *text, Subnet *subnet)
 	return prefix <= bits;
 }
 
+const char *subnet_format(char buffer[static 2 * ADDRESS_TEXT_SIZE], const Subnet *subnet)
+{
+	snprintf(buffer, (size_t)2 * ADDRESS_TEXT_SIZE, "%s/%u", ADDRESS_TEXT(&subnet->address),
+		 subnet->prefix);
+	return buffer;
+}
+
 Address subnet_first(const Subnet *subnet)
 {
 	Address first = subnet->address;

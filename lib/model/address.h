@@ -54,10 +54,11 @@ typedef struct EndpointList {
 	size_t count;
 } EndpointList;
 
-/* Both live until the end of the block. */
+/* These live until the end of the block. */
 #define ADDRESS_TEXT_SIZE 72
 #define ADDRESS_TEXT(address) address_format((char[ADDRESS_TEXT_SIZE]){ 0 }, address)
 #define PAIR_TEXT(pair) pair_format((char[2 *ADDRESS_TEXT_SIZE]){ 0 }, pair)
+#define SUBNET_TEXT(subnet) subnet_format((char[2 *ADDRESS_TEXT_SIZE]){ 0 }, subnet)
 
 bool address_parse(const char *text, Address *address);
 const char *address_format(char buffer[static ADDRESS_TEXT_SIZE], const Address *address);
@@ -70,6 +71,7 @@ bool address_list_contains(const AddressList *list, const Address *address);
 
 /* ADDRESS/PREFIX, or an address alone. */
 bool subnet_parse(const char *text, Subnet *subnet);
+const char *subnet_format(char buffer[static 2 * ADDRESS_TEXT_SIZE], const Subnet *subnet);
 Address subnet_first(const Subnet *subnet);
 bool subnet_contains(const Subnet *subnet, const Address *address);
 

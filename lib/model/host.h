@@ -25,6 +25,7 @@ typedef enum ObjectKind {
 	/* Parts of a session and of a path, which run steps beside them. Never published. */
 	OBJECT_WATCH = OBJECT_KIND_COUNT,
 	OBJECT_PULSE,
+	OBJECT_LINK, /* Only an entry in a file. */
 } ObjectKind;
 
 /* The first member of everything that is reconciled and published. */

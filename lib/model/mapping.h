@@ -53,7 +53,8 @@ struct Mapping {
 	Disk disk;
 	uint64_t export_size; /* As the server last told; 0 if it never did. */
 	Hold hold;
-	bool hold_due; /* It has to be made, or its partitions read again. */
+	bool hold_due;           /* It has to be made, or its partitions read again. */
+	uint64_t tuned_sequence; /* Of the disk that was last tuned. */
 	Recovery recovery;
 	Writing writing;
 	TextList mountpoints;

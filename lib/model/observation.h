@@ -28,7 +28,7 @@ typedef struct DiskReport {
 /* Counters that the kernel does not keep on this side are -1. */
 typedef struct PathDetails {
 	char hca[64];
-	int64_t hca_port, read_bytes, write_bytes, inflight, failovers, reconnects, latency_ns;
+	int64_t hca_port, reads, writes, read_bytes, write_bytes, inflight, failovers, reconnects, latency_ns;
 } PathDetails;
 
 /* A client's requests on one path. */

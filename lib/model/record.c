@@ -142,6 +142,7 @@ static Object *restore_mapping(Host *host, json_object *record, Error *error)
 	mapping->sequence = json_get_number(record, "sequence");
 	mapping->adopted = json_get_flag(record, "adopted");
 	mapping->link.announced = mapping->sequence != 0;
+	mapping->tuned_sequence = mapping->spec.tuned ? mapping->sequence : 0;
 	mapping_expect_hold(mapping);
 	if (session)
 		restore_recovery(mapping, json_object_object_get(record, "recovery"));

@@ -1,6 +1,6 @@
 #include "model/session.h"
 
-const PathDetails path_details_unknown = { "", -1, -1, -1, -1, -1, -1, -1 };
+const PathDetails path_details_unknown = { "", -1, -1, -1, -1, -1, -1, -1, -1, -1 };
 
 Session *session_new(Host *host, TransportId transport, Role role, const char *name)
 {

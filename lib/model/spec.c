@@ -142,6 +142,11 @@ static int read_hold(const char *text, void *target, Error *error)
 	return parse_duration("hold", text, &spec->hold, error);
 }
 
+static int read_tuned(const char *text, void *target, Error *error)
+{
+	return ((MappingSpec *)target)->tuned = text_equal(text, "true");
+}
+
 static int read_transport(const char *text, void *target, Error *error)
 {
 	return parse_choice("transport", text, transport_names, error);
@@ -162,19 +167,13 @@ static int read_poll_queues(const char *text, void *target, Error *error)
 }
 
 static const Key keys[] = {
-	{ "name", KEY_TEXT, read_name },
-	{ "server", KEY_TEXT, read_server },
-	{ "remote", KEY_TEXT, read_remote },
-	{ "session", KEY_TEXT, read_session },
-	{ "paths", KEY_LIST, read_path },
-	{ "access", KEY_TEXT, read_access },
-	{ "policy", KEY_TEXT, read_policy },
-	{ "max_reconnects", KEY_NUMBER, read_max_reconnects },
-	{ "transport", KEY_TEXT, read_transport },
-	{ "hold", KEY_NUMBER, read_hold },
-	{ "port", KEY_NUMBER, read_port },
-	{ "poll_queues", KEY_NUMBER, read_poll_queues },
-	{ 0 },
+	{ "name", KEY_TEXT, read_name },           { "server", KEY_TEXT, read_server },
+	{ "remote", KEY_TEXT, read_remote },       { "session", KEY_TEXT, read_session },
+	{ "paths", KEY_LIST, read_path },          { "access", KEY_TEXT, read_access },
+	{ "policy", KEY_TEXT, read_policy },       { "max_reconnects", KEY_NUMBER, read_max_reconnects },
+	{ "transport", KEY_TEXT, read_transport }, { "hold", KEY_NUMBER, read_hold },
+	{ "port", KEY_NUMBER, read_port },         { "poll_queues", KEY_NUMBER, read_poll_queues },
+	{ "tuned", KEY_FLAG, read_tuned },         { 0 },
 };
 
 int spec_from_json(json_object *json, MappingSpec *spec, Error *error)
@@ -231,6 +230,8 @@ json_object *spec_to_json(const MappingSpec *spec)
 		json_add(json, "port", json_object_new_int(spec->port));
 	if (spec->poll_queues)
 		json_add(json, "poll_queues", json_object_new_int(spec->poll_queues));
+	if (spec->tuned)
+		json_add(json, "tuned", json_object_new_boolean(true));
 	return json;
 }
 

@@ -71,6 +71,7 @@ typedef struct MappingSpec {
 	int poll_queues;
 	bool has_hold;
 	Usec hold;
+	bool tuned;
 } MappingSpec;
 
 /* SPEC must be cleared afterwards, whatever the result. */

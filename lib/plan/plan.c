@@ -138,6 +138,8 @@ static Plan plan_mapping(const Mapping *mapping, Usec now, Step *step)
 		return mapping_step(mapping, STEP_RESIZE, step);
 	if (mapping->refresh)
 		return mapping_step(mapping, STEP_DESCRIBE, step);
+	if (mapping->spec.tuned && mapping->tuned_sequence != mapping->disk.sequence)
+		return mapping_step(mapping, STEP_TUNE, step);
 	return trust_idle_step(mapping, &kind) == NEED_STEP ? mapping_step(mapping, kind, step)
 							    : PLAN_NOTHING;
 }

@@ -209,6 +209,10 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 		return;
 	}
 
+	if (step->kind == STEP_TUNE) {
+		mapping->tuned_sequence = step->disk.sequence;
+		return;
+	}
 	if (trust_end_step(mapping, step, outcome, now))
 		return;
 	if (step->kind == STEP_DESCRIBE) {

@@ -15,6 +15,7 @@ typedef enum StepKind {
 	STEP_RESIZE,
 	STEP_REMAP,    /* After an outage: make sure of the disk, and have it reopened. */
 	STEP_DESCRIBE, /* Ask the server's rnbdd about the export. */
+	STEP_TUNE,
 
 	STEP_BUILD_HOLD, /* With its partitions. */
 	STEP_SET_HOLD,   /* Open or close it. */
@@ -42,6 +43,7 @@ typedef enum StepKind {
 	STEP_STOP_SERVING,
 
 	STEP_SAVE,
+	STEP_ERRAND,
 
 	STEP_KIND_COUNT,
 } StepKind;
@@ -66,6 +68,19 @@ typedef struct SaveOrder {
 	char draft[KEPT_PATH_SIZE]; /* Has the content. Empty to remove the file. */
 	KeptFile file;
 } SaveOrder;
+
+typedef enum ErrandKind {
+	ERRAND_LIST,
+	ERRAND_CHECK,
+	ERRAND_PING,
+	ERRAND_SET_UP,
+	ERRAND_TUNE,
+} ErrandKind;
+
+typedef struct ErrandOrder {
+	ErrandKind kind;
+	char file[96]; /* Has the request, and then the result: neither has a fixed size. */
+} ErrandOrder;
 
 typedef struct Step {
 	StepKind kind;
@@ -103,6 +118,7 @@ typedef struct Step {
 
 	GateOrder gate;
 	SaveOrder save;
+	ErrandOrder errand;
 } Step;
 
 /* How far a probe got. A later value is the more telling one. */

@@ -5,6 +5,7 @@
 
 #include "base/parse.h"
 #include "channel/greet.h"
+#include "fabric/errand.h"
 #include "kernel/block.h"
 #include "kernel/hold.h"
 #include "kernel/probe.h"
@@ -228,6 +229,8 @@ void step_run(const Step *step, Outcome *outcome)
 		[STEP_CLOSE_GATE] = gate_close,
 		[STEP_RESOLVE] = resolve,
 		[STEP_SAVE] = save_file,
+		[STEP_ERRAND] = errand_run,
+		[STEP_TUNE] = tune_step,
 		[STEP_STOP_SERVING] = stop_serving,
 		[STEP_LIST_ENDPOINTS] = list_endpoints,
 		[STEP_DETACH] = detach,

@@ -16,9 +16,11 @@ static int check_undefined(const char *content, Error *error)
 
 	config_add_text(&own, "", content, strlen(content));
 	config_add_folder(&others, CONFIG_DIRECTORY);
-	INDEX_FOREACH(Entry, entry, own.mappings.count ? &own.mappings : &own.exports) {
-		const Entry *other = index_get(
-			entry->kind == OBJECT_MAPPING ? &others.mappings : &others.exports, entry->name);
+	INDEX_FOREACH(Entry, entry,
+		      own.mappings.count  ? &own.mappings
+		      : own.exports.count ? &own.exports
+					  : &own.links) {
+		const Entry *other = index_get(config_entries(&others, entry->kind), entry->name);
 
 		if (other)
 			return error_set(error, ERROR_CONFLICT,
@@ -28,8 +30,7 @@ static int check_undefined(const char *content, Error *error)
 	return 0;
 }
 
-/* Somebody may have edited it, or a later release written it. */
-static int check_replaceable(const char *path, const char *content, Error *error)
+int save_check_replaceable(const char *path, const char *content, Error *error)
 {
 	CLEANUP(config_clear) Config config = { 0 };
 
@@ -42,7 +43,7 @@ static int check_replaceable(const char *path, const char *content, Error *error
 				 "and run this again.",
 				 path, error_cause_length(config.faults[0].error),
 				 config.faults[0].error->text);
-	if (config.mappings.count + config.exports.count > 1)
+	if (config.mappings.count + config.exports.count + config.links.count > 1 || config.server_file)
 		return error_set(
 			error, ERROR_CONFLICT,
 			"%s defines several items, and is left as it is\nMove it to " CONFIG_DIRECTORY ".",
@@ -64,8 +65,8 @@ int save_file(const Step *step, Outcome *outcome)
 	/* Files that share a number only take turns needlessly. */
 	AUTO_CLOSE int turn = succession_enter(
 		step, bytes_hash(order->path, strlen(order->path)) % GATE_NUMBER_FIRST, &outcome->error);
-	if (turn < 0 ||
-	    (order->file == KEPT_DEFINITION && check_replaceable(order->path, content, &outcome->error) < 0))
+	if (turn < 0 || (order->file == KEPT_DEFINITION &&
+			 save_check_replaceable(order->path, content, &outcome->error) < 0))
 		return -1;
 	if (r < 0 || (r = file_commit(order->path, content, order->file == KEPT_BINDING ? 0600 : 0644)) < 0)
 		return error_set(&outcome->error, ERROR_FAILED,

@@ -1,12 +1,20 @@
 /* All that differs between protocols. Each fills one table, from a folder of its own. */
 #pragma once
 
+#include "config/server.h"
 #include "plan/step.h"
 
 typedef void (*ServedVisitor)(const char *session, const char *disk_name, Access access, void *context);
 
 /* Sets the outcome's error and returns a negative value on failure. */
 typedef int (*StepRunner)(const Step *step, Outcome *outcome);
+
+typedef struct ServerDriver {
+	bool loaded;
+	bool offers_exports_only;
+	char search_path[PATH_MAX];
+	ServerParameters parameters;
+} ServerDriver;
 
 typedef struct Transport {
 	const char *disk_prefix;            /* Its disks are called PREFIX and a number. */
@@ -19,6 +27,9 @@ typedef struct Transport {
 	void (*visit_served)(const char *disk_name, ServedVisitor visit, void *context); /* NULL for all. */
 	int (*read_port)(void);                                                          /* This server's. */
 	char *(*format_attach_command)(const Step *step); /* For a client without rnbdd. */
+
+	void (*read_server)(ServerDriver *driver);
+	const char *modules[ROLE_COUNT];
 
 	/* These run in a worker, and may block for ever. */
 	int (*load_client)(Error *error);

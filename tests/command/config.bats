@@ -24,3 +24,18 @@ setup() {
 	run -2 rnbd-tool config check /dev/zero
 	[[ $output == *'larger than 16 MiB'* ]]
 }
+
+@test "each alert fires for its fault, and not for a short one" {
+	"$BATS_TEST_DIRNAME/../../build/tools/promtool" test rules "$BATS_TEST_DIRNAME/alerts.yml"
+}
+
+@test "links and the server's parameters are checked" {
+	check() { run "-$1" rnbd-tool config check - <<<"$3" && [[ $output == *"$2"* ]]; }
+	check 0 'links: 2' '{"links": [{"netdev": "eth0", "soft": true}, {"netdev": "eth0", "vlan": 5}], "server": {"chunk_size": "256K"}}'
+	check 2 'line 2: link eth0: ' $'{"mappings": [{"server": "s", "remote": "r"}],\n"links": [{"netdev": "eth0", "vlan": 4095}]}'
+	check 2 'also defined' '{"links": [{"netdev": "eth0", "mtu": 4200}, {"netdev": "eth0", "mtu": 9000}]}'
+	check 2 "cannot be a link's name" '{"links": [{"netdev": "../x"}]}'
+	check 2 'power of two' '{"server": {"chunk_size": 100000}}'
+	check 2 "more than the driver's 256M" '{"server": {"queue_depth": 4096}}'
+	check 2 "Did you mean 'queue_depth'" '{"server": {"queue_dept": 64}}'
+}

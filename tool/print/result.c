@@ -87,7 +87,8 @@ int result_print_failure(const Command *command, const Error *error)
 	if (!command_option(command, OPTION_JSON))
 		return error_exit_status(error->code);
 
-	if (command->verb && !command->verb->table && command->verb != &verb_config_dump) {
+	if (command->verb && (!command->verb->table || command->verb->table == &setting_fields) &&
+	    !command->verb->reads_only) {
 		print_failed_change(command, error);
 	} else {
 		AUTO_JSON json_object *json = must(json_object_new_object());

@@ -89,12 +89,19 @@ static char *format_list(json_object *list)
 {
 	CLEANUP(text_list_clear) TextList texts = { 0 };
 
-	for (size_t i = 0; i < json_object_array_length(list); i++) {
-		AUTO_FREE char *text = format_element(json_object_array_get_idx(list, i));
-
-		text_list_add(&texts, text);
-	}
+	for (size_t i = 0; i < json_object_array_length(list); i++)
+		text_list_take(&texts, format_element(json_object_array_get_idx(list, i)));
 	return text_list_join(&texts, ",");
+}
+
+static char *format_nanoseconds(double time)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t unit = 0;
+
+	for (; time >= 999.5 && unit + 1 < ELEMENTS(units); unit++)
+		time /= 1000;
+	return text_format("%.*f%s", time < 99.95 && unit > 0, time, units[unit]);
 }
 
 /* NULL where unknown. */
@@ -108,6 +115,8 @@ static char *format_cell(const Field *field, json_object *row)
 		return NULL;
 	if (field->type == FIELD_LIST || field->type == FIELD_RECORDS)
 		return format_list(value);
+	if (field->type == FIELD_NANOSECONDS)
+		return format_nanoseconds(json_object_get_double(value));
 	if (field->type == FIELD_FLAG)
 		return text_duplicate(json_object_get_boolean(value) ? "yes" : "no");
 	return text_duplicate(field->type == FIELD_BYTES ? SIZE_TEXT(json_object_get_uint64(value))
@@ -116,9 +125,12 @@ static char *format_cell(const Field *field, json_object *row)
 
 static const char *state_colour(const char *state)
 {
-	if (text_equal(state, "ready") || text_equal(state, "connected"))
+	static char *good[] = { "ready", "connected", "active", "ok" },
+		    *bad[] = { "failed", "disconnected", "down", "error" };
+
+	if (text_list_contains(&(TextList){ good, ELEMENTS(good) }, state))
 		return "green";
-	return text_equal(state, "failed") || text_equal(state, "disconnected") ? "red" : "yellow";
+	return text_list_contains(&(TextList){ bad, ELEMENTS(bad) }, state) ? "red" : "yellow";
 }
 
 static void set_cell(struct libscols_line *line, size_t column, const Field *field, const char *text)
@@ -162,7 +174,7 @@ void table_print(const Columns *columns, json_object *rows, bool headings)
 			*c = (char)toupper(*c);
 		scols_table_new_column(
 			table, heading, 0,
-			field->type == FIELD_NUMBER || field->type == FIELD_BYTES ? SCOLS_FL_RIGHT : 0);
+			field->type >= FIELD_NUMBER && field->type <= FIELD_NANOSECONDS ? SCOLS_FL_RIGHT : 0);
 	}
 	for (size_t i = 0; i < json_object_array_length(rows); i++) {
 		struct libscols_line *line = must(scols_table_new_line(table, NULL));

@@ -66,7 +66,10 @@ int run_change_with(const Command *command, ArgumentWriter write_arguments, Erro
 
 int write_each_argument(sd_bus_message *call, const Command *command)
 {
-	int r = 0;
+	/* One that may be left out is then empty. */
+	int r = command->arguments.count == 0 && *command->verb->arguments
+			? sd_bus_message_append(call, "s", "")
+			: 0;
 
 	for (size_t i = 0; r >= 0 && i < command->arguments.count; i++)
 		r = sd_bus_message_append(call, "s", command->arguments.items[i]);

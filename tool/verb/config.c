@@ -113,8 +113,8 @@ static int run_check(const Command *command, Error *error)
 	for (const Fault *fault = config.faults; fault < config.faults + config.fault_count; fault++)
 		report_fault(&report, fault->file, fault->error);
 	if (report.status == 0 && !command_option(command, OPTION_JSON))
-		printf("No errors. Files: %zu, mappings: %zu, exports: %zu.\n", config.files.count,
-		       config.mappings.count, config.exports.count);
+		printf("No errors. Files: %zu, mappings: %zu, exports: %zu, links: %zu.\n",
+		       config.files.count, config.mappings.count, config.exports.count, config.links.count);
 	return report_finish(&report);
 }
 
@@ -145,4 +145,5 @@ const Verb verb_config_dump = {
 		   "other means.",
 	.examples = "config dump",
 	.run = run_dump,
+	.reads_only = true,
 };

@@ -18,8 +18,7 @@ static json_object *fetch(const FieldTable *table, const char *name, const char 
 	return rows;
 }
 
-/* A list that takes a job to make. */
-static json_object *fetch_by_method(const Command *command, Error *error)
+json_object *fetch_by_method(const Command *command, Error *error)
 {
 	AUTO_MESSAGE sd_bus_message *reply = NULL;
 	const char *json = "[]";
@@ -62,13 +61,29 @@ static int pass_json_through(const FieldTable *table, const char *name, Error *e
 	return 0;
 }
 
+void print_rows(const Command *command, const Columns *columns, json_object *rows)
+{
+	bool chosen = command_option(command, OPTION_OUTPUT),
+	     headings = !command_option(command, OPTION_NO_HEADINGS);
+
+	if (command_option(command, OPTION_JSON)) {
+		AUTO_JSON json_object *selected =
+			chosen ? columns_select(columns, rows) : json_object_get(rows);
+
+		puts(json_object_to_json_string_ext(selected, JSON_COMPACT));
+		return;
+	}
+	table_print(columns, rows, headings);
+	if (headings && !chosen)
+		explain_states(rows);
+}
+
 int run_list(const Command *command, Error *error)
 {
 	const FieldTable *table = command->verb->table;
 	const char *name = command_argument(command, 0), *role = command_option(command, OPTION_ROLE);
-	bool chosen = command_option(command, OPTION_OUTPUT),
-	     headings = !command_option(command, OPTION_NO_HEADINGS);
-	AUTO_JSON json_object *rows = NULL, *selected = NULL;
+	bool chosen = command_option(command, OPTION_OUTPUT);
+	AUTO_JSON json_object *rows = NULL;
 	Columns columns;
 
 	if (command_option(command, OPTION_JSON) && !chosen && !role && !command->verb->method)
@@ -78,14 +93,7 @@ int run_list(const Command *command, Error *error)
 					   : fetch(table, name, role, error)))
 		return -1;
 
-	if (command_option(command, OPTION_JSON)) {
-		selected = chosen ? columns_select(&columns, rows) : json_object_get(rows);
-		puts(json_object_to_json_string_ext(selected, JSON_COMPACT));
-		return 0;
-	}
-	table_print(&columns, rows, headings);
-	if (headings && !chosen)
-		explain_states(rows);
+	print_rows(command, &columns, rows);
 	return 0;
 }
 

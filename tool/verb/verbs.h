@@ -3,6 +3,7 @@
 
 #include "client.h"
 #include "print/result.h"
+#include "print/table.h"
 
 extern const Verb verb_map, verb_unmap, verb_list, verb_show, verb_resize, verb_remap, verb_wait;
 extern const Verb verb_session_list, verb_session_show, verb_session_set, verb_session_reconnect,
@@ -11,6 +12,8 @@ extern const Verb verb_path_list, verb_path_add, verb_path_remove, verb_path_rec
 extern const Verb verb_export_add, verb_export_remove, verb_export_rotate, verb_export_list,
 	verb_namespace_list, verb_discover;
 extern const Verb verb_apply, verb_config_check, verb_config_dump;
+extern const Verb verb_fabric_list, verb_fabric_check, verb_fabric_ping, verb_fabric_setup, verb_tune;
+extern const Verb verb_bench, verb_top, verb_monitor, verb_metrics;
 
 /* change.c. The first passes the command's arguments on as they are. */
 int run_change(const Command *command, Error *error);
@@ -24,3 +27,7 @@ void verb_name_subjects(const Command *command, TextList *names);
 /* query.c */
 int run_list(const Command *command, Error *error);
 int run_show(const Command *command, Error *error);
+/* The rows that the verb's method gives. */
+json_object *fetch_by_method(const Command *command, Error *error);
+/* As the command's options ask. COLUMNS are those that it chose. */
+void print_rows(const Command *command, const Columns *columns, json_object *rows);

@@ -77,6 +77,8 @@ static void read_details(int paths, const char *name, const uint64_t *stats, int
 	FILE_READ(directory, "hca_name", details->hca);
 	details->hca_port = read_number(directory, "hca_port");
 	if (count > STAT_WRITE_BYTES) {
+		details->reads = (int64_t)stats[STAT_READS];
+		details->writes = (int64_t)stats[STAT_WRITES];
 		details->read_bytes = (int64_t)stats[STAT_READ_BYTES];
 		details->write_bytes = (int64_t)stats[STAT_WRITE_BYTES];
 	}

@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "config/config.h"
 #include "kernel/module.h"
 
 #define SERVER_PARAMETERS "/sys/module/rnbd_server/parameters"
+#define RTRS_PARAMETERS "/sys/module/rtrs_server/parameters"
 #define SEARCH_PATH NAMESPACES_DIRECTORY "/%SESSNAME%"
 
 static char *format_address(const Address *address)
@@ -47,12 +49,53 @@ static int load_client(Error *error)
 	return module_load("rnbd_client", "CONFIG_BLK_DEV_RNBD_CLIENT", error);
 }
 
+static int read_port(void)
+{
+	uint64_t port = 0;
+
+	file_read_numbers(AT_FDCWD, SERVER_PARAMETERS "/port_nr", &port, 1);
+	return (int)port;
+}
+
+static void read_server(ServerDriver *driver)
+{
+	uint64_t depth = 0, size = 0;
+
+	FILE_READ(AT_FDCWD, SERVER_PARAMETERS "/dev_search_path", driver->search_path);
+	file_read_numbers(AT_FDCWD, RTRS_PARAMETERS "/sess_queue_depth", &depth, 1);
+	file_read_numbers(AT_FDCWD, RTRS_PARAMETERS "/max_chunk_size", &size, 1);
+	driver->parameters = (ServerParameters){ (int)depth, (int)size, read_port() };
+	driver->loaded = *driver->search_path;
+	driver->offers_exports_only = text_equal(driver->search_path, SEARCH_PATH);
+}
+
+static char *format_parameter(const char *name, int value)
+{
+	return value ? text_format("%s=%d ", name, value) : text_duplicate("");
+}
+
+static int load_as_configured(Error *error)
+{
+	CLEANUP(config_clear) Config config = { 0 };
+
+	config_add_folder(&config, CONFIG_DIRECTORY);
+
+	AUTO_FREE char *depth = format_parameter("sess_queue_depth", config.server.queue_depth),
+		       *size = format_parameter("max_chunk_size", config.server.chunk_size),
+		       *port = format_parameter("port_nr", config.server.port),
+		       *below = text_format("%s%s", depth, size),
+		       *above = text_format("%sdev_search_path=%s", port, SEARCH_PATH);
+
+	if (module_load_with("rtrs_server", below, "CONFIG_BLK_DEV_RNBD_SERVER", error) < 0)
+		return -1;
+	return module_load_with("rnbd_server", above, "CONFIG_BLK_DEV_RNBD_SERVER", error);
+}
+
 static int load_server(Error *error)
 {
 	char path[PATH_MAX];
 
-	if (module_load_with("rnbd_server", "dev_search_path=" SEARCH_PATH, "CONFIG_BLK_DEV_RNBD_SERVER",
-			     error) < 0)
+	if (!module_is_loaded("rnbd_server") && load_as_configured(error) < 0)
 		return -1;
 	FILE_READ(AT_FDCWD, SERVER_PARAMETERS "/dev_search_path", path);
 	if (text_equal(path, SEARCH_PATH))
@@ -71,14 +114,6 @@ static int unload_server(Error *error)
 	return module_unload("rnbd_server", error);
 }
 
-static int read_port(void)
-{
-	uint64_t port = 0;
-
-	file_read_numbers(AT_FDCWD, SERVER_PARAMETERS "/port_nr", &port, 1);
-	return (int)port;
-}
-
 const Transport rnbd_transport = {
 	.disk_prefix = "rnbd",
 	.subsystems = { [ROLE_CLIENT] = "rtrs-client", [ROLE_SERVER] = "rtrs-server" },
@@ -86,7 +121,9 @@ const Transport rnbd_transport = {
 	.list_sessions = rnbd_list_sessions,
 	.read_session = rnbd_read_session,
 	.visit_served = rnbd_visit_served,
-	.read_port = read_port,
+	.modules = { [ROLE_CLIENT] = "rnbd_client", [ROLE_SERVER] = "rnbd_server" },
+.read_port = read_port,
+.read_server = read_server,
 	.format_attach_command = rnbd_format_attach_command,
 	.load_client = load_client,
 	.load_server = load_server,

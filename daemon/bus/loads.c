@@ -1,0 +1,54 @@
+/* The kernel's I/O counters, for each mapping and each export. */
+#include "bus/internal.h"
+#include "export/export.h"
+#include "kernel/block.h"
+
+static void add_load(json_object *rows, json_object *wanted, const char *name, Role role, const char *state,
+		     const Load *load)
+{
+	bool selected = json_list_length(wanted) == 0;
+
+	JSON_FOREACH(one, wanted)
+		selected |= text_equal(json_object_get_string(one), name);
+	if (!selected)
+		return;
+
+	json_object *row = must(json_object_new_object());
+	json_add(row, "name", json_text(name));
+	json_add(row, "role", json_text(role_names[role]));
+	json_add(row, "state", json_text(state));
+#define WRITE(member) json_add(row, #member, json_object_new_uint64(load->member));
+	LOAD_MEMBERS(WRITE)
+	json_object_array_add(rows, row);
+}
+
+int manager_on_describe_loads(sd_bus_message *call, void *context, sd_bus_error *unused)
+{
+	Manager *manager = ((const Connection *)context)->bus->manager;
+	AUTO_JSON json_object *rows = must(json_object_new_array()), *names = NULL;
+	Error error;
+
+	if (value_read(call, &names, &error) < 0)
+		return reply_error(call, &error);
+	manager_refresh(manager, false);
+
+	INDEX_FOREACH(Mapping, mapping, &manager->host.mappings) {
+		Load load = { 0 };
+
+		if (mapping_top(mapping))
+			block_add_load(mapping_top(mapping), &load);
+		add_load(rows, names, mapping->spec.name, ROLE_CLIENT, state_names[mapping_state(mapping)],
+			 &load);
+	}
+	INDEX_FOREACH(Export, export, &manager->host.exports) {
+		AUTO_JSON json_object *state = fields_find(&export_fields, "state", &error)->get(export);
+		Load load = { 0 };
+
+		GRANT_FOREACH(grant, export)
+			block_add_load(grant->gate_name, &load);
+		if (export->object.publication)
+			add_load(rows, names, export->spec.name, ROLE_SERVER, json_object_get_string(state),
+				 &load);
+	}
+	return sd_bus_reply_method_return(call, "s", json_object_to_json_string_ext(rows, JSON_COMPACT));
+}

@@ -1,0 +1,72 @@
+#include "kernel/interrupts.h"
+
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+/* A list such as 0-3,8. */
+static size_t read_processors(int directory, const char *file, unsigned *processors, size_t room)
+{
+	char text[4096], *rest = text;
+	size_t count = 0;
+
+	FILE_READ(directory, file, text);
+	for (char *range; (range = strsep(&rest, ",")) && *range;) {
+		unsigned long first = strtoul(range, &range, 10),
+			      last = *range ? strtoul(range + 1, NULL, 10) : first;
+
+		while (first <= last && count < room)
+			processors[count++] = first++;
+	}
+	return count;
+}
+
+static int is_vector(const struct dirent *entry)
+{
+	return text_is_number(entry->d_name);
+}
+
+void interrupts_read(int adapter, Interrupts *interrupts)
+{
+	/* A virtio link is a child of the PCI device. */
+	AUTO_CLOSE int device =
+		directory_open(adapter, faccessat(adapter, "msi_irqs", F_OK, 0) == 0 ? "." : "..");
+	AUTO_FREE struct dirent **names = NULL;
+	int count = scandirat(device, "msi_irqs", &names, is_vector, versionsort);
+
+	interrupts->count = 0;
+	interrupts->near_count = read_processors(device, "local_cpulist", interrupts->near, PROCESSORS_MAX);
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE char *path = text_format("/proc/irq/%s/effective_affinity_list", names[i]->d_name);
+
+		if (interrupts->count < VECTORS_MAX &&
+		    read_processors(AT_FDCWD, path, &interrupts->vectors[interrupts->count].processor, 1) ==
+			    1)
+			interrupts->vectors[interrupts->count++].number = strtoul(names[i]->d_name, NULL, 10);
+		free(names[i]);
+	}
+}
+
+bool interrupts_are_piled(const Interrupts *interrupts)
+{
+	for (size_t i = 1; i < interrupts->count; i++)
+		if (interrupts->vectors[i].processor != interrupts->vectors[0].processor)
+			return false;
+	return interrupts->count > 1 && interrupts->near_count > 1;
+}
+
+int interrupt_move(unsigned number, const char *processors)
+{
+	AUTO_FREE char *path = text_format("/proc/irq/%u/smp_affinity_list", number);
+
+	return file_write(AT_FDCWD, path, "%s", processors);
+}
+
+bool irqbalance_runs(void)
+{
+	AUTO_CLOSEDIR DIR *sockets = directory_list(AT_FDCWD, "/run/irqbalance");
+
+	return directory_next(sockets);
+}
