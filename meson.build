@@ -2,18 +2,25 @@ project('rnbd-tool', 'c',
   version: '0.1.0',
   license: 'GPL-2.0-or-later',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+  default_options: ['warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
 )
 
+compiler = meson.get_compiler('c')
+oldest = compiler.get_id() == 'clang' ? '22' : '16'
+assert(compiler.version().version_compare('>= ' + oldest),
+  'rnbd-tool needs GCC 16 or Clang 22, not @0@ @1@'.format(compiler.get_id(), compiler.version()))
+
 add_project_arguments(
+  # Not as c_std, whose choices in Meson 1.0 end before it.
+  '-std=gnu23',
   '-D_GNU_SOURCE',
   '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
   '-ffunction-sections',
   '-fstack-protector-strong',
   '-Wformat=2',
+  '-Wimplicit-fallthrough',
   '-Wmissing-prototypes',
   '-Wshadow',
-  '-Wstrict-prototypes',
   '-Wundef',
   '-Wvla',
   # Callbacks have fixed signatures, and tables leave out what is zero.

@@ -31,7 +31,7 @@ static Mapping *take_first(MappingQueue *queue)
 	Mapping *mapping = TAILQ_FIRST(queue);
 
 	if (mapping) {
-		mapping_enqueue(mapping, NULL);
+		mapping_enqueue(mapping, nullptr);
 		object_touch(&mapping->object);
 	}
 	return mapping;
@@ -96,14 +96,14 @@ void binder_bind(Binder *binder, Mapping *mapping)
 	Step step;
 
 	if (mapping->goal != MAPPING_ATTACHED && !mapping->session)
-		mapping_enqueue(mapping, NULL);
+		mapping_enqueue(mapping, nullptr);
 	if (mapping->session || mapping->queue || mapping->goal != MAPPING_ATTACHED)
 		return;
 	if (clock_now() < mapping->backoff.until) {
 		mapping_enqueue(mapping, &binder->postponed);
 		return;
 	}
-	if (try_bind(binder, mapping, NULL) != BINDING_NEEDS_LOOKUP)
+	if (try_bind(binder, mapping, nullptr) != BINDING_NEEDS_LOOKUP)
 		return;
 
 	AUTO_FREE char *paths = text_list_join(&spec->paths, " ");
@@ -112,7 +112,7 @@ void binder_bind(Binder *binder, Mapping *mapping)
 
 	if (!lookup) {
 		lookup = NEW(Lookup);
-		lookup->key = TAKE(key, NULL);
+		lookup->key = TAKE(key, nullptr);
 		TAILQ_INIT(&lookup->waiting);
 		index_put(&binder->lookups, lookup->key, lookup);
 		plan_look_up(spec->transport, spec->server, paths, &step);
@@ -126,7 +126,7 @@ void binder_tick(Binder *binder, Usec now)
 	for (Mapping *mapping = TAILQ_FIRST(&binder->postponed), *next; mapping; mapping = next) {
 		next = TAILQ_NEXT(mapping, queue_link);
 		if (now >= mapping->backoff.until) {
-			mapping_enqueue(mapping, NULL);
+			mapping_enqueue(mapping, nullptr);
 			object_touch(&mapping->object);
 		}
 	}

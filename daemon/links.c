@@ -15,7 +15,7 @@
 #include "transport/transport.h"
 
 /* A udev that handles nothing for this long is taken to be stopped. */
-#define UDEV_PATIENCE (3 * SEC)
+constexpr Usec UDEV_PATIENCE = 3 * SEC;
 
 struct Links {
 	Host *host;
@@ -74,7 +74,7 @@ static int announce(Links *links, Mapping *mapping, Error *error)
 {
 	AUTO_FREE char *file = text_format("%" PRIu64, mapping->sequence);
 	AUTO_FREE char *content = text_format(NAME_PROPERTY "=%s\n", mapping->spec.name);
-	CLEANUP(text_list_clear) TextList devices = { 0 };
+	CLEANUP(text_list_clear) TextList devices = {};
 	bool held = *mapping->hold.uuid;
 	/* udev leaves a disk alone that has no name, as is the one beneath a hold. The hold has its own. */
 	int r = held ? 0 : file_replace(links->names, file, content);
@@ -151,8 +151,8 @@ void links_tick(Links *links, Usec now)
 	links->udev_deadline = 0;
 
 	TAILQ_FOREACH(object, &links->host->all, all_link) {
-		Mapping *mapping = object->kind == OBJECT_MAPPING ? (Mapping *)object : NULL;
-		Link *link = mapping ? &mapping->link : NULL;
+		Mapping *mapping = object->kind == OBJECT_MAPPING ? (Mapping *)object : nullptr;
+		Link *link = mapping ? &mapping->link : nullptr;
 
 		if (link && !link_is_settled(link) && (link->made || mapping->goal != MAPPING_ATTACHED)) {
 			link->awaited_events = 0;
@@ -166,7 +166,7 @@ static const char *property(sd_device *device, const char *key)
 {
 	const char *value;
 
-	return sd_device_get_property_value(device, key, &value) < 0 ? NULL : value;
+	return sd_device_get_property_value(device, key, &value) < 0 ? nullptr : value;
 }
 
 static void count_event(Mapping *mapping)
@@ -206,8 +206,8 @@ static void on_removal_handled(Links *links, sd_device *device)
 	Mapping *mapping = index_get(&links->host->mappings, property(device, NAME_PROPERTY) ?: "");
 
 	if (mapping && (*mapping->hold.uuid || !text_equal(property(device, "DEVTYPE"), "disk") ||
-			strtoull(property(device, "DISKSEQ") ?: "", NULL, 10) != mapping->sequence))
-		mapping = NULL;
+			strtoull(property(device, "DISKSEQ") ?: "", nullptr, 10) != mapping->sequence))
+		mapping = nullptr;
 	mapping = mapping ?: index_get(&links->host->holds, property(device, "DM_UUID") ?: "");
 	if (mapping) {
 		mapping->link.known_to_udev = false;
@@ -272,7 +272,8 @@ int links_new(Manager *manager, Links **result, Error *error)
 				 strerror(-links->names));
 
 	if ((r = sd_device_monitor_new(&links->monitor)) < 0 ||
-	    (r = sd_device_monitor_filter_add_match_subsystem_devtype(links->monitor, "block", NULL)) < 0 ||
+	    (r = sd_device_monitor_filter_add_match_subsystem_devtype(links->monitor, "block", nullptr)) <
+		    0 ||
 	    (r = sd_device_monitor_attach_event(links->monitor, manager->event)) < 0 ||
 	    (r = sd_device_monitor_start(links->monitor, on_udev_event, links)) < 0)
 		return error_set(error, ERROR_FAILED, "cannot listen to udev: %s", strerror(-r));

@@ -6,7 +6,7 @@
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
 
-#define DIGEST_MAX 64
+constexpr int DIGEST_MAX = 64;
 
 /* Mappings that changed alike share an entry, which costs the journal far less than one for each. */
 static struct {
@@ -32,8 +32,8 @@ static void write_entry(int priority, const char *text, TextList *fields)
 
 void log_flush(void)
 {
-	CLEANUP(text_list_clear) TextList names = TAKE(digest.names, (TextList){ 0 }), fields = { 0 };
-	AUTO_FREE char *reason = TAKE(digest.reason, NULL);
+	CLEANUP(text_list_clear) TextList names = TAKE(digest.names, (TextList){}), fields = {};
+	AUTO_FREE char *reason = TAKE(digest.reason, nullptr);
 
 	if (names.count == 0)
 		return;
@@ -49,7 +49,7 @@ void log_flush(void)
 
 void log_message(int priority, const char *format, ...)
 {
-	CLEANUP(text_list_clear) TextList fields = { 0 };
+	CLEANUP(text_list_clear) TextList fields = {};
 	char text[2 * sizeof(Error)];
 	va_list arguments;
 
@@ -70,11 +70,11 @@ void log_mapping_state(Mapping *mapping)
 		return;
 	mapping->logged_state = state;
 
-	AUTO_FREE char *reason = troubled ? mapping_reason(mapping) : NULL;
+	AUTO_FREE char *reason = troubled ? mapping_reason(mapping) : nullptr;
 	if (state != digest.state || !text_equal(reason, digest.reason) || digest.names.count == DIGEST_MAX) {
 		log_flush();
 		digest.state = state;
-		digest.reason = TAKE(reason, NULL);
+		digest.reason = TAKE(reason, nullptr);
 	}
 	text_list_add(&digest.names, mapping->spec.name);
 }

@@ -5,7 +5,8 @@
 
 #include "model/session.h"
 
-void log_message(int priority, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void log_message(int priority, const char *format, ...);
 
 /* If its state changed, the next log_flush() writes an entry, which 'journalctl RNBD_MAPPING=NAME' finds. */
 void log_mapping_state(Mapping *mapping);

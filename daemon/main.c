@@ -34,7 +34,7 @@ static int run(bool leaving, Error *error)
 	sigaddset(&stop_signals, SIGTERM);
 	sigaddset(&stop_signals, SIGINT);
 	sigaddset(&stop_signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
+	sigprocmask(SIG_BLOCK, &stop_signals, nullptr);
 	signal(SIGPIPE, SIG_IGN);
 
 	manager->host.leaving = leaving;
@@ -52,7 +52,7 @@ static int run(bool leaving, Error *error)
 
 int main(int argc, char **argv)
 {
-	Error error = { 0 };
+	Error error = {};
 
 	/* At once: in udev's sandbox, what a sanitizer does at exit fails. */
 	if (argc == 3 && text_equal(argv[1], "--is-exported"))

@@ -24,8 +24,8 @@
 #include "store.h"
 #include "worker/workers.h"
 
-#define BUSY_TICK (100 * MSEC)
-#define SIGNAL_DELAY_MAX (900 * MSEC)
+constexpr Usec BUSY_TICK = 100 * MSEC;
+constexpr Usec SIGNAL_DELAY_MAX = 900 * MSEC;
 
 /* rnbd-boot.service makes it, as the first thing at shutdown. */
 #define STOPPING_FILE RUNTIME_DIRECTORY "/stopping"
@@ -75,7 +75,7 @@ static void schedule_tick(Manager *manager)
 	Usec interval = busy ? BUSY_TICK : host_watch_interval(&manager->host, clock_now());
 	Usec due = clock_now() + interval, scheduled;
 
-	if (sd_event_source_get_enabled(manager->tick, NULL) > 0) {
+	if (sd_event_source_get_enabled(manager->tick, nullptr) > 0) {
 		sd_event_source_get_time(manager->tick, &scheduled);
 		if (scheduled <= due)
 			return;
@@ -140,7 +140,7 @@ static void start_own_job(Manager *manager, const JobType *type)
 	AUTO_JSON json_object *settings = must(json_object_new_object());
 	Error error;
 
-	if (!job_start(manager, type, &(TextList){ 0 }, settings, NULL, &error))
+	if (!job_start(manager, type, &(TextList){}, settings, nullptr, &error))
 		log_message(LOG_ERR, "%s", error.text);
 }
 
@@ -161,9 +161,9 @@ static int set_up_loop(Manager *manager, Error *error)
 	int r;
 
 	if ((r = sd_event_default(&manager->event)) < 0 ||
-	    (r = sd_event_add_signal(manager->event, NULL, SIGTERM, NULL, NULL)) < 0 ||
-	    (r = sd_event_add_signal(manager->event, NULL, SIGINT, NULL, NULL)) < 0 ||
-	    (r = sd_event_add_signal(manager->event, NULL, SIGHUP, on_hangup, manager)) < 0 ||
+	    (r = sd_event_add_signal(manager->event, nullptr, SIGTERM, nullptr, nullptr)) < 0 ||
+	    (r = sd_event_add_signal(manager->event, nullptr, SIGINT, nullptr, nullptr)) < 0 ||
+	    (r = sd_event_add_signal(manager->event, nullptr, SIGHUP, on_hangup, manager)) < 0 ||
 	    (r = sd_event_set_watchdog(manager->event, true)) < 0 ||
 	    (r = sd_event_add_post(manager->event, &manager->reconciler, after_any_event, manager)) < 0 ||
 	    (r = sd_event_source_set_priority(manager->reconciler, SD_EVENT_PRIORITY_IMPORTANT)) < 0 ||

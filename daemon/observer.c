@@ -21,7 +21,7 @@
 #include "worker/workers.h"
 
 /* Disks' counters are read no faster than this, however many there are. */
-#define SAMPLE_SPACING (10 * MSEC)
+constexpr Usec SAMPLE_SPACING = 10 * MSEC;
 
 struct Observer {
 	Host *host;
@@ -53,7 +53,7 @@ static bool observe_session(Observer *observer, Session *session, bool detailed)
 		return false;
 
 	int r = transports[session->transport]->read_session(session->role, session->name, detailed, report);
-	return !lacks_resources(observer, r) && session_observe(session, r == 0 ? report : NULL);
+	return !lacks_resources(observer, r) && session_observe(session, r == 0 ? report : nullptr);
 }
 
 /* A path that came or went may be on another adapter, which only the details tell. */
@@ -72,7 +72,7 @@ static void observe_hold(Observer *observer, Mapping *mapping)
 
 	int r = hold_read(mapping->hold.uuid, &hold);
 	if (!lacks_resources(observer, r))
-		mapping_set_hold(mapping, r < 0 ? NULL : &hold);
+		mapping_set_hold(mapping, r < 0 ? nullptr : &hold);
 }
 
 static Mapping *find_by_device(const Host *host, const char *name)
@@ -83,7 +83,7 @@ static Mapping *find_by_device(const Host *host, const char *name)
 		return index_get(&host->disks, name);
 	return host->holds.count == 0 || is_gate_device(name) ||
 			       block_read_dm_uuid(name, uuid, sizeof(uuid)) < 0
-		       ? NULL
+		       ? nullptr
 		       : host_find_hold(host, uuid);
 }
 
@@ -138,7 +138,7 @@ static void note_served(const char *session_name, const char *disk_name, Access 
 
 static void discover_sessions(Observer *observer, TransportId transport, Role role)
 {
-	CLEANUP(text_list_clear) TextList names = { 0 };
+	CLEANUP(text_list_clear) TextList names = {};
 
 	transports[transport]->list_sessions(role, &names);
 	for (size_t i = 0; i < names.count; i++)
@@ -153,7 +153,7 @@ static void observe_closed_disks(Observer *observer, Session *session)
 	if (session->open_disks == session->disks || session_count_paths(session).up == 0)
 		return;
 
-	CLEANUP(text_list_clear) TextList names = { 0 };
+	CLEANUP(text_list_clear) TextList names = {};
 	INDEX_FOREACH(Mapping, mapping, &session->mappings)
 		if (mapping->disk.sequence && !mapping->disk.open)
 			text_list_add(&names, mapping->disk.name);
@@ -181,7 +181,7 @@ static void observe_sessions(Observer *observer, bool detailed)
 	INDEX_FOREACH(Grant, grant, &host->gates)
 		grant_clear_users(grant);
 	for (TransportId transport = 0; transport < TRANSPORT_COUNT; transport++)
-		transports[transport]->visit_served(NULL, note_served, host);
+		transports[transport]->visit_served(nullptr, note_served, host);
 }
 
 static void note_mount(const char *disk_name, dev_t device, const char *target, void *context)
@@ -213,7 +213,7 @@ static void observe_mounts(Observer *observer)
 void observer_scan(Observer *observer)
 {
 	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, "/sys/block");
-	CLEANUP(text_list_clear) TextList names = { 0 };
+	CLEANUP(text_list_clear) TextList names = {};
 	Object *object;
 
 	INDEX_FOREACH(Mapping, mapping, &observer->host->disks)

@@ -57,7 +57,7 @@ static bool advance_mapping(Manager *manager, Mapping *mapping)
 
 	if (waits && !mapping->queue)
 		object_touch(&session->object);
-	mapping_enqueue(mapping, waits ? &session->waiting : NULL);
+	mapping_enqueue(mapping, waits ? &session->waiting : nullptr);
 	return waits;
 }
 
@@ -141,7 +141,7 @@ static void reconcile_session(Manager *manager, Session *session)
 	jobs_review(object);
 	if (!session->present && session->members == 0 && !object->item && !session->retired)
 		session_retire(session);
-	store_save(manager->store, object, &(Error){ 0 });
+	store_save(manager->store, object, &(Error){});
 	publish_if(manager, object, !session->retired);
 
 	if (session->retired && TAILQ_EMPTY(&session->paths) && !object->busy && !session->watch.busy) {
@@ -153,7 +153,7 @@ static void reconcile_session(Manager *manager, Session *session)
 	/* A mapping that changed is not saved yet. Its own turn puts it back. */
 	while ((first = TAILQ_FIRST(&session->waiting)))
 		if (first->object.changed)
-			mapping_enqueue(first, NULL);
+			mapping_enqueue(first, nullptr);
 		else if (advance_mapping(manager, first))
 			break;
 	advance(manager, object);
@@ -218,7 +218,7 @@ static void reconcile_namespace(Manager *manager, Namespace *namespace)
 		namespace_free(namespace);
 		return;
 	}
-	store_save(manager->store, object, &(Error){ 0 });
+	store_save(manager->store, object, &(Error){});
 	publish_if(manager, object, namespace->grants.count > 0);
 	advance(manager, object);
 }
@@ -253,7 +253,7 @@ static Object *next_object(Host *host)
 
 		if (first && TAILQ_EMPTY(&host->changed) && lane->running < LANE_STEPS_MAX) {
 			TAILQ_REMOVE(&lane->waiting, first, queued_link);
-			first->lane = NULL;
+			first->lane = nullptr;
 			return first;
 		}
 	}

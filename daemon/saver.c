@@ -13,7 +13,7 @@
 
 static void end_save(Object *object, const Error *error)
 {
-	Session *session = object->kind == OBJECT_MAPPING ? ((Mapping *)object)->session : NULL;
+	Session *session = object->kind == OBJECT_MAPPING ? ((Mapping *)object)->session : nullptr;
 
 	object->host->lanes[LANE_SAVES].running--;
 	if (error->code)

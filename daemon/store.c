@@ -88,7 +88,7 @@ int store_save(Store *store, Object *object, Error *error)
 
 static uint64_t id_of(const char *name)
 {
-	return strtoull(name + strcspn(name, "0123456789"), NULL, 10);
+	return strtoull(name + strcspn(name, "0123456789"), nullptr, 10);
 }
 
 static void load_file(Store *store, ObjectKind kind, const char *name)
@@ -113,7 +113,7 @@ void store_load(Store *store)
 {
 	static const ObjectKind order[] = { OBJECT_SESSION, OBJECT_MAPPING, OBJECT_NAMESPACE, OBJECT_EXPORT };
 	AUTO_CLOSEDIR DIR *listing = directory_list(store->directory, ".");
-	CLEANUP(text_list_clear) TextList names = { 0 };
+	CLEANUP(text_list_clear) TextList names = {};
 
 	for (const char *name; (name = directory_next(listing));) {
 		/* Its job ended with the daemon that had it. */

@@ -9,7 +9,7 @@
 #include "print/progress.h"
 
 /* How much longer than --timeout the daemon itself may take to answer. */
-#define TIMEOUT_GRACE (3 * SEC)
+constexpr Usec TIMEOUT_GRACE = 3 * SEC;
 
 DEFINE_CLEANUP(sd_event *, sd_event_unref)
 
@@ -65,14 +65,14 @@ static int read_errno(int r, Error *error)
 static int fetch_json(const char *method, const char *signature, const char *name, char **json, Error *error)
 {
 	CLEANUP(sd_bus_error_free) sd_bus_error bus_error = SD_BUS_ERROR_NULL;
-	AUTO_BUS sd_bus *bus = NULL;
-	AUTO_MESSAGE sd_bus_message *reply = NULL;
+	AUTO_BUS sd_bus *bus = nullptr;
+	AUTO_MESSAGE sd_bus_message *reply = nullptr;
 	const char *text;
 
 	if (connect_to_socket(&bus, error) < 0)
 		return -1;
 	if (sd_bus_call_method(bus, BUS_NAME, BUS_PATH, BUS_INTERFACE, method, &bus_error, &reply, signature,
-			       name != NULL, name) < 0)
+			       name != nullptr, name) < 0)
 		return read_bus_error(&bus_error, error);
 
 	int r = sd_bus_message_read(reply, "s", &text);
@@ -91,7 +91,7 @@ int client_describe(const FieldTable *table, const char *name, char **json, Erro
 
 int client_dump(char **json, Error *error)
 {
-	return fetch_json("DumpConfig", "", NULL, json, error);
+	return fetch_json("DumpConfig", "", nullptr, json, error);
 }
 
 int client_subscribe(sd_bus **bus, Error *error)
@@ -101,16 +101,16 @@ int client_subscribe(sd_bus **bus, Error *error)
 	if (connect_to_socket(bus, error) < 0)
 		return -1;
 	if (sd_bus_call_method(*bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus",
-			       "AddMatch", &bus_error, NULL, "s", "") < 0)
+			       "AddMatch", &bus_error, nullptr, "s", "") < 0)
 		return read_bus_error(&bus_error, error);
 	return 0;
 }
 
 json_object *client_list(const FieldTable *table, const char *name, Error *error)
 {
-	AUTO_FREE char *json = NULL;
+	AUTO_FREE char *json = nullptr;
 
-	return client_describe(table, name, &json, error) < 0 ? NULL : must(json_tokener_parse(json));
+	return client_describe(table, name, &json, error) < 0 ? nullptr : must(json_tokener_parse(json));
 }
 
 int message_append_texts(sd_bus_message *message, const TextList *texts, size_t first)
@@ -172,7 +172,7 @@ static void mask_interrupt(int how)
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
-	sigprocmask(how, &signals, NULL);
+	sigprocmask(how, &signals, nullptr);
 }
 
 /* The reply still comes, and says what was done. A second Ctrl-C does not wait for it. */
@@ -181,21 +181,21 @@ static int on_interrupt(sd_event_source *source, const struct signalfd_siginfo *
 	interrupted = true;
 	sd_event_source_set_enabled(source, SD_EVENT_OFF);
 	mask_interrupt(SIG_UNBLOCK);
-	return sd_bus_call_method_async(bus, NULL, BUS_NAME, BUS_PATH, BUS_INTERFACE, "Cancel", NULL, NULL,
-					NULL);
+	return sd_bus_call_method_async(bus, nullptr, BUS_NAME, BUS_PATH, BUS_INTERFACE, "Cancel", nullptr,
+					nullptr, nullptr);
 }
 
 static int await_reply(sd_bus *bus, sd_bus_message *call, Usec timeout, sd_bus_message **reply)
 {
-	CLEANUP(sd_event_unref_pointer) sd_event *event = NULL;
+	CLEANUP(sd_event_unref_pointer) sd_event *event = nullptr;
 	int r;
 
 	mask_interrupt(SIG_BLOCK);
 	if ((r = sd_event_new(&event)) >= 0 &&
-	    (r = sd_event_add_signal(event, NULL, SIGINT, on_interrupt, bus)) >= 0 &&
+	    (r = sd_event_add_signal(event, nullptr, SIGINT, on_interrupt, bus)) >= 0 &&
 	    (r = sd_bus_attach_event(bus, event, SD_EVENT_PRIORITY_NORMAL)) >= 0 &&
-	    (r = sd_bus_add_filter(bus, NULL, on_signal, NULL)) >= 0)
-		r = sd_bus_call_async(bus, NULL, call, on_reply, reply, timeout);
+	    (r = sd_bus_add_filter(bus, nullptr, on_signal, nullptr)) >= 0)
+		r = sd_bus_call_async(bus, nullptr, call, on_reply, reply, timeout);
 	while (r >= 0 && !*reply)
 		r = sd_event_run(event, FOREVER);
 
@@ -208,7 +208,7 @@ static int call_method(sd_bus *bus, const Command *command, ArgumentWriter write
 		       sd_bus_message **result, Error *error)
 {
 	const char *timeout_text = command_option(command, OPTION_TIMEOUT);
-	AUTO_MESSAGE sd_bus_message *call = NULL, *reply = NULL;
+	AUTO_MESSAGE sd_bus_message *call = nullptr, *reply = nullptr;
 	Usec timeout = FOREVER;
 	int r;
 
@@ -223,14 +223,14 @@ static int call_method(sd_bus *bus, const Command *command, ArgumentWriter write
 	if (sd_bus_message_get_error(reply))
 		return read_bus_error(sd_bus_message_get_error(reply), error);
 
-	*result = TAKE(reply, NULL);
+	*result = TAKE(reply, nullptr);
 	return 0;
 }
 
 int client_change(const Command *command, ArgumentWriter write_arguments, sd_bus_message **reply,
 		  Error *error)
 {
-	AUTO_BUS sd_bus *bus = NULL, *system_bus = NULL;
+	AUTO_BUS sd_bus *bus = nullptr, *system_bus = nullptr;
 
 	if (connect_to_socket(&bus, error) == 0 &&
 	    call_method(bus, command, write_arguments, reply, error) == 0)
@@ -238,7 +238,7 @@ int client_change(const Command *command, ArgumentWriter write_arguments, sd_bus
 
 	/* Only on the system bus can the daemon ask polkit. */
 	if (error->code != ERROR_DENIED || geteuid() == 0 || sd_bus_open_system(&system_bus) < 0 ||
-	    sd_bus_get_name_creds(system_bus, BUS_NAME, 0, NULL) < 0)
+	    sd_bus_get_name_creds(system_bus, BUS_NAME, 0, nullptr) < 0)
 		return -1;
 	return call_method(system_bus, command, write_arguments, reply, error);
 }

@@ -4,17 +4,17 @@
 #include <string.h>
 
 /* What getopt_long() returns for an option that has no letter. */
-#define FIRST_LONG_CODE 256
-#define CODE_POSITIONAL 1
+constexpr int FIRST_LONG_CODE = 256;
+constexpr int CODE_POSITIONAL = 1;
 
 const char *command_option(const Command *command, OptionId option)
 {
-	return command->values[option].count > 0 ? command->values[option].items[0] : NULL;
+	return command->values[option].count > 0 ? command->values[option].items[0] : nullptr;
 }
 
 const char *command_argument(const Command *command, size_t position)
 {
-	return position < command->arguments.count ? command->arguments.items[position] : NULL;
+	return position < command->arguments.count ? command->arguments.items[position] : nullptr;
 }
 
 void command_clear(Command *command)
@@ -37,7 +37,7 @@ char *verb_word(const Verb *verb, const char *group)
 {
 	const char *word = group ? text_after(text_after(verb->name, group) ?: "", " ") : verb->name;
 
-	return word ? must(strndup(word, strcspn(word, " "))) : NULL;
+	return word ? must(strndup(word, strcspn(word, " "))) : nullptr;
 }
 
 char *verb_placeholder(const Verb *verb, size_t position, bool *required)
@@ -48,12 +48,12 @@ char *verb_placeholder(const Verb *verb, size_t position, bool *required)
 	for (; position > 0 && !repeated; position--) {
 		size_t length = strcspn(word, " ");
 
-		repeated = memchr(word, '.', length) != NULL;
+		repeated = memchr(word, '.', length) != nullptr;
 		word += repeated ? 0 : length + (word[length] == ' ');
 	}
 	*required = *word && *word != '[' && !repeated;
 	word += *word == '[';
-	return *word ? must(strndup(word, strcspn(word, " ]."))) : NULL;
+	return *word ? must(strndup(word, strcspn(word, " ]."))) : nullptr;
 }
 
 static int usage_error(const Command *command, const Suggestion *suggestion, Error *error)
@@ -67,7 +67,7 @@ static int usage_error(const Command *command, const Suggestion *suggestion, Err
 static int unknown_option(const Command *command, const char *word, Error *error)
 {
 	AUTO_FREE char *typed = must(strndup(word, strcspn(word, "=")));
-	CLEANUP(text_list_clear) TextList known = { 0 };
+	CLEANUP(text_list_clear) TextList known = {};
 	Suggestion suggestion = { .word = typed };
 
 	for (OptionId option = 0; option < OPTION_COUNT; option++)
@@ -80,7 +80,7 @@ static int unknown_option(const Command *command, const char *word, Error *error
 	if (text_list_contains(&known, typed)) {
 		error_set(error, ERROR_INVALID, "%s %s", typed,
 			  strchr(word, '=') ? "takes no value" : "needs a value");
-		return usage_error(command, NULL, error);
+		return usage_error(command, nullptr, error);
 	}
 	error_set(error, ERROR_INVALID, "%s has no option %s",
 		  command->verb ? command->verb->name : "rnbd-tool", SHOWN(typed));
@@ -89,7 +89,7 @@ static int unknown_option(const Command *command, const char *word, Error *error
 
 static int unknown_verb(const Command *command, const char *word, Error *error)
 {
-	CLEANUP(text_list_clear) TextList known = { 0 };
+	CLEANUP(text_list_clear) TextList known = {};
 	Suggestion suggestion = { .word = word };
 
 	VERB_FOREACH(verb) {
@@ -137,7 +137,7 @@ static void describe_options(struct option table[static OPTION_COUNT + 1], char 
 		const Option *option = &options[id];
 
 		table[id] = (struct option){ option->name, option->argument ? required_argument : no_argument,
-					     NULL, option->letter ?: FIRST_LONG_CODE + (int)id };
+					     nullptr, option->letter ?: FIRST_LONG_CODE + (int)id };
 		if (option->letter) {
 			*letters++ = option->letter;
 			letters = stpcpy(letters, option->argument ? ":" : "");
@@ -148,13 +148,14 @@ static void describe_options(struct option table[static OPTION_COUNT + 1], char 
 /* Goes on past a mistake, so that a later --json still counts. */
 static int read_words(int count, char **words, Command *command, Error *error)
 {
-	struct option table[OPTION_COUNT + 1] = { 0 };
+	struct option table[OPTION_COUNT + 1] = {};
 	char letters[2 * OPTION_COUNT + 2];
-	const char *bad_option = NULL, *bad_verb = NULL;
+	const char *bad_option = nullptr, *bad_verb = nullptr;
 
 	describe_options(table, letters);
 	opterr = optind = 0;
-	for (int code, at = 1; (code = getopt_long(count, words, letters, table, NULL)) != -1; at = optind) {
+	for (int code, at = 1; (code = getopt_long(count, words, letters, table, nullptr)) != -1;
+	     at = optind) {
 		OptionId id = 0;
 
 		while (id < OPTION_COUNT && table[id].val != code)
@@ -167,7 +168,7 @@ static int read_words(int count, char **words, Command *command, Error *error)
 			bad_verb = optarg;
 	}
 	for (; optind < count && !bad_verb; optind++)
-		bad_verb = take_word(command, words[optind]) ? NULL : words[optind];
+		bad_verb = take_word(command, words[optind]) ? nullptr : words[optind];
 
 	if (bad_verb)
 		return unknown_verb(command, bad_verb, error);
@@ -207,7 +208,7 @@ static int check_arguments(const Command *command, Error *error)
 	const Verb *verb = command->verb;
 	size_t count = command->arguments.count;
 	bool required;
-	AUTO_FREE char *last = count > 0 ? verb_placeholder(verb, count - 1, &required) : NULL;
+	AUTO_FREE char *last = count > 0 ? verb_placeholder(verb, count - 1, &required) : nullptr;
 	AUTO_FREE char *next = verb_placeholder(verb, count, &required);
 
 	if (required)
@@ -229,7 +230,7 @@ int command_parse(int count, char **words, Command *command, Error *error)
 		return 0;
 	if (!command->verb) {
 		error_set(error, ERROR_INVALID, "a command is missing");
-		return usage_error(command, NULL, error);
+		return usage_error(command, nullptr, error);
 	}
 	return check_options(command, error) < 0 ? -1 : check_arguments(command, error);
 }

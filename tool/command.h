@@ -47,9 +47,9 @@ typedef enum OptionId {
 
 typedef struct Option {
 	const char *name;
-	const char *argument; /* NULL for a flag. */
+	const char *argument; /* nullptr for a flag. */
 	const char *help;
-	const char *key; /* The daemon's name for it; NULL if it is the tool's own. */
+	const char *key; /* The daemon's name for it; nullptr if it is the tool's own. */
 	const char *const *choices;
 	char letter;
 	bool repeatable;
@@ -75,14 +75,14 @@ typedef struct Verb {
 	/* Prints the result, and returns the exit status. Prints nothing if it sets ERROR and fails. */
 	int (*run)(const Command *command, Error *error);
 	const char *method;
-	const FieldTable *table; /* What it lists. NULL for a change. */
+	const FieldTable *table; /* What it lists. nullptr for a change. */
 	bool reads_only;         /* Although it has no table. */
 	const char *result_key;  /* For the text that a change gives back; else that is a notice. */
 	const char *idle_notice; /* If nothing changed: a mistyped name would otherwise go unnoticed. */
 } Verb;
 
 struct Command {
-	const Verb *verb; /* NULL if none, or only a group, is named. */
+	const Verb *verb; /* nullptr if none, or only a group, is named. */
 	const char *group;
 	TextList arguments;
 	TextList values[OPTION_COUNT]; /* A flag has one empty value. */
@@ -96,12 +96,13 @@ extern const Verb *const verbs[];
 int command_parse(int count, char **words, Command *command, Error *error);
 void command_clear(Command *command);
 
-const char *command_option(const Command *command, OptionId option); /* NULL if it is not given. */
+const char *command_option(const Command *command, OptionId option); /* nullptr if it is not given. */
 const char *command_argument(const Command *command, size_t position);
 
 const char *option_help(OptionId option, const Verb *verb);
 bool verb_takes(const Verb *verb, OptionId option);
-/* The word that follows GROUP in its name, or its first word if GROUP is NULL. NULL if it is in another. */
+/* The word that follows GROUP in its name, or its first word if GROUP is nullptr. nullptr if it is in
+ * another. */
 char *verb_word(const Verb *verb, const char *group);
-/* Such as "DEVICE"; NULL past its last argument. */
+/* Such as "DEVICE"; nullptr past its last argument. */
 char *verb_placeholder(const Verb *verb, size_t position, bool *required);

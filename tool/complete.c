@@ -15,19 +15,19 @@ typedef struct Completion {
 
 static void offer(Completion *completion, const char *text, const char *meaning)
 {
-	AUTO_FREE char *word = text ? text_format("%s%s", completion->lead ?: "", text) : NULL;
+	AUTO_FREE char *word = text ? text_format("%s%s", completion->lead ?: "", text) : nullptr;
 
 	if (!word || !text_after(word, completion->typed) || index_get(&completion->offered, word))
 		return;
 	printf("%s\t%s\n", word, meaning ?: "");
 	index_put(&completion->offered, word, word);
-	word = NULL;
+	word = nullptr;
 }
 
 static void offer_live(Completion *completion, const FieldTable *table, const char *key,
 		       const char *meaning_key)
 {
-	AUTO_JSON json_object *rows = client_list(table, NULL, &(Error){ 0 });
+	AUTO_JSON json_object *rows = client_list(table, nullptr, &(Error){});
 
 	for (size_t i = 0; rows && i < json_object_array_length(rows); i++) {
 		json_object *row = json_object_array_get_idx(rows, i);
@@ -38,7 +38,7 @@ static void offer_live(Completion *completion, const FieldTable *table, const ch
 
 static void offer_paths(Completion *completion, const char *session)
 {
-	AUTO_JSON json_object *rows = client_list(&path_fields, session, &(Error){ 0 });
+	AUTO_JSON json_object *rows = client_list(&path_fields, session, &(Error){});
 
 	for (size_t i = 0; rows && i < json_object_array_length(rows); i++) {
 		json_object *row = json_object_array_get_idx(rows, i);
@@ -55,10 +55,10 @@ static void offer_files(Completion *completion)
 	AUTO_FREE char *pattern = text_format("%s*", completion->typed);
 	glob_t found;
 
-	if (glob(pattern, GLOB_MARK, NULL, &found) != 0)
+	if (glob(pattern, GLOB_MARK, nullptr, &found) != 0)
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		offer(completion, found.gl_pathv[i], NULL);
+		offer(completion, found.gl_pathv[i], nullptr);
 	globfree(&found);
 }
 
@@ -67,7 +67,7 @@ static void offer_links(Completion *completion)
 	struct if_nameindex *links = if_nameindex();
 
 	for (const struct if_nameindex *link = links; link && link->if_name; link++)
-		offer(completion, link->if_name, NULL);
+		offer(completion, link->if_name, nullptr);
 	if (links)
 		if_freenameindex(links);
 }
@@ -97,11 +97,11 @@ static void offer_values(Completion *completion, const Command *command, const O
 			 const char *value)
 {
 	const char *comma =
-		option == &options[OPTION_OUTPUT] ? strrchr(value, ',') ?: strchr(value, '+') : NULL;
+		option == &options[OPTION_OUTPUT] ? strrchr(value, ',') ?: strchr(value, '+') : nullptr;
 
 	completion->lead = must(strndup(completion->typed, (comma ? comma + 1 : value) - completion->typed));
 	for (const char *const *choice = option->choices; choice && *choice; choice++)
-		offer(completion, *choice, NULL);
+		offer(completion, *choice, nullptr);
 	if (option == &options[OPTION_OUTPUT] && command->verb && command->verb->table)
 		FIELD_FOREACH(field, command->verb->table)
 			offer(completion, field->name, field->help);
@@ -121,7 +121,7 @@ static void offer_verbs(Completion *completion, const char *group)
 	VERB_FOREACH(verb) {
 		AUTO_FREE char *word = verb_word(verb, group);
 
-		offer(completion, word, group || text_equal(word, verb->name) ? verb->summary : NULL);
+		offer(completion, word, group || text_equal(word, verb->name) ? verb->summary : nullptr);
 	}
 }
 
@@ -135,18 +135,18 @@ static const Option *find_option(const char *word)
 		    (text_equal(text_after(name, "--"), option->name) ||
 		     (option->letter && text_equal(name, (char[]){ '-', option->letter, 0 }))))
 			return option;
-	return NULL;
+	return nullptr;
 }
 
 int complete(int count, char **words)
 {
-	CLEANUP(command_clear) Command command = { 0 };
+	CLEANUP(command_clear) Command command = {};
 	Completion completion = { .typed = count > 1 ? words[count - 1] : "" };
 	const char *previous = count > 2 ? words[count - 2] : "";
 	const char *equals = strchr(completion.typed, '=');
 	bool required;
 
-	command_parse(count - (count > 1), words, &command, &(Error){ 0 });
+	command_parse(count - (count > 1), words, &command, &(Error){});
 
 	if (find_option(previous) && !strchr(previous, '=')) {
 		offer_values(&completion, &command, find_option(previous), completion.typed);

@@ -24,8 +24,8 @@ static int run(int argc, char **argv, Command *command, Error *error)
 
 int main(int argc, char **argv)
 {
-	CLEANUP(command_clear) Command command = { 0 };
-	Error error = { 0 };
+	CLEANUP(command_clear) Command command = {};
+	Error error = {};
 
 	if (argc > 1 && text_equal(argv[1], COMPLETE_OPTION))
 		return complete(argc - 1, argv + 1);

@@ -9,10 +9,10 @@
 #include "worker/child.h"
 #include "worker/workers.h"
 
-#define MOUNT_PATIENCE (15 * SEC)
+constexpr Usec MOUNT_PATIENCE = 15 * SEC;
 /* For each stage, since it last got anything done. */
-#define PATIENCE (10 * SEC)
-#define UNMOUNT_PATIENCE (30 * SEC)
+constexpr Usec PATIENCE = 10 * SEC;
+constexpr Usec UNMOUNT_PATIENCE = 30 * SEC;
 
 typedef struct Departure {
 	Manager *manager;
@@ -51,7 +51,7 @@ static int on_unmounted(sd_event_source *source, int fd, uint32_t events, void *
 
 static int unmount(Manager *manager, Error *error)
 {
-	CLEANUP(sd_event_source_disable_unref_pointer) sd_event_source *child = NULL;
+	CLEANUP(sd_event_source_disable_unref_pointer) sd_event_source *child = nullptr;
 	Departure stage = { manager, 1, .writing_back = true };
 
 	INDEX_FOREACH(Mapping, mapping, &manager->host.disks)
@@ -85,7 +85,7 @@ static int unmap(Departure *stage, Error *error)
 {
 	AUTO_JSON json_object *settings = must(json_tokener_parse("{ \"all\": true, \"force\": true }"));
 
-	if (!job_start(stage->manager, &job_unmap, &(TextList){ 0 }, settings,
+	if (!job_start(stage->manager, &job_unmap, &(TextList){}, settings,
 		       &(JobWatcher){ on_progress, on_unmapped, stage }, error))
 		return -1;
 	stage->pending = 1;
@@ -107,7 +107,7 @@ static void on_step_done(void *owner, void *subject, const Step *step, const Out
 static void submit(Departure *stage, const Step *step)
 {
 	stage->pending++;
-	workers_submit(stage->manager->workers, step, on_step_done, stage, NULL);
+	workers_submit(stage->manager->workers, step, on_step_done, stage, nullptr);
 }
 
 /* Clients lose all paths at once, and so wait rather than fail. The gates go, so that what lies beneath can.

@@ -11,9 +11,9 @@
 #define LOGINS "systemd-user-sessions.service"
 
 /* Without news for this long, a server is taken to be away. */
-#define PATIENCE (3 * SEC)
+constexpr Usec PATIENCE = 3 * SEC;
 /* What lies on a mapping, such as a volume, comes a little after it. */
-#define AFTERMATH (10 * SEC)
+constexpr Usec AFTERMATH = 10 * SEC;
 
 DEFINE_CLEANUP(sd_bus *, sd_bus_flush_close_unref)
 DEFINE_CLEANUP(sd_bus_message *, sd_bus_message_unref)
@@ -33,7 +33,7 @@ static int on_job_removed(sd_bus_message *signal, void *context, sd_bus_error *u
 	Follower *follower = context;
 	const char *unit, *result;
 
-	if (sd_bus_message_read(signal, "uoss", NULL, NULL, &unit, &result) <= 0)
+	if (sd_bus_message_read(signal, "uoss", nullptr, nullptr, &unit, &result) <= 0)
 		return 0;
 
 	/* One that somebody else has started or stopped since is no longer ours. */
@@ -47,31 +47,31 @@ static int on_job_removed(sd_bus_message *signal, void *context, sd_bus_error *u
 static void start_unit(const Follower *follower, const char *unit, const char *mode)
 {
 	log_message(LOG_INFO, "Starting %s.", unit);
-	sd_bus_call_method(follower->systemd, SYSTEMD, "StartUnit", NULL, NULL, "ss", unit, mode);
+	sd_bus_call_method(follower->systemd, SYSTEMD, "StartUnit", nullptr, nullptr, "ss", unit, mode);
 }
 
 /* What else comes after the network mounts may need them, and so goes on waiting. */
 static void permit_logins(const Follower *follower)
 {
-	AUTO_MESSAGE sd_bus_message *jobs = NULL;
+	AUTO_MESSAGE sd_bus_message *jobs = nullptr;
 	const char *unit, *type;
 
-	if (sd_bus_call_method(follower->systemd, SYSTEMD, "ListJobs", NULL, &jobs, NULL) < 0)
+	if (sd_bus_call_method(follower->systemd, SYSTEMD, "ListJobs", nullptr, &jobs, nullptr) < 0)
 		return;
 	sd_bus_message_enter_container(jobs, SD_BUS_TYPE_ARRAY, "(usssoo)");
-	while (sd_bus_message_read(jobs, "(usssoo)", NULL, &unit, &type, NULL, NULL, NULL) > 0)
+	while (sd_bus_message_read(jobs, "(usssoo)", nullptr, &unit, &type, nullptr, nullptr, nullptr) > 0)
 		if (text_equal(unit, LOGINS) && text_equal(type, "start"))
 			start_unit(follower, LOGINS, "ignore-dependencies");
 }
 
 static void count_waiting(Follower *follower)
 {
-	AUTO_BUS sd_bus *daemon = NULL;
+	AUTO_BUS sd_bus *daemon = nullptr;
 	uint32_t waiting;
 
 	if (sd_bus_new(&daemon) < 0 || sd_bus_set_address(daemon, "unix:path=" DAEMON_SOCKET) < 0 ||
 	    sd_bus_start(daemon) < 0 ||
-	    sd_bus_get_property_trivial(daemon, BUS_NAME, BUS_PATH, BUS_INTERFACE, "Waiting", NULL, 'u',
+	    sd_bus_get_property_trivial(daemon, BUS_NAME, BUS_PATH, BUS_INTERFACE, "Waiting", nullptr, 'u',
 					&waiting) < 0)
 		return;
 	if (waiting < follower->waiting)
@@ -82,7 +82,7 @@ static void count_waiting(Follower *follower)
 static void listen_for(const Follower *follower, Usec duration)
 {
 	for (Usec end = clock_now() + duration, now; (now = clock_now()) < end;) {
-		int r = sd_bus_process(follower->systemd, NULL);
+		int r = sd_bus_process(follower->systemd, nullptr);
 
 		if (r == 0)
 			sd_bus_wait(follower->systemd, end - now);
@@ -93,14 +93,15 @@ static void listen_for(const Follower *follower, Usec duration)
 
 int follow_boot(Error *error)
 {
-	AUTO_BUS sd_bus *systemd = NULL;
+	AUTO_BUS sd_bus *systemd = nullptr;
 	Follower follower = { .waiting = UINT32_MAX };
 	bool released = false;
 	int r;
 
 	if ((r = sd_bus_open_system(&systemd)) < 0 ||
-	    (r = sd_bus_match_signal(systemd, NULL, SYSTEMD, "JobRemoved", on_job_removed, &follower)) < 0 ||
-	    (r = sd_bus_call_method(systemd, SYSTEMD, "Subscribe", NULL, NULL, NULL)) < 0)
+	    (r = sd_bus_match_signal(systemd, nullptr, SYSTEMD, "JobRemoved", on_job_removed, &follower)) <
+		    0 ||
+	    (r = sd_bus_call_method(systemd, SYSTEMD, "Subscribe", nullptr, nullptr, nullptr)) < 0)
 		return error_set(error, ERROR_FAILED, "cannot reach systemd on the system bus: %s",
 				 strerror(-r));
 

@@ -5,8 +5,8 @@ static int refresh_for_properties(sd_bus_message *message, void *context, sd_bus
 {
 	const Connection *connection = context;
 
-	if (sd_bus_message_is_method_call(message, DBUS_NAME ".Properties", NULL) ||
-	    sd_bus_message_is_method_call(message, DBUS_NAME ".ObjectManager", NULL))
+	if (sd_bus_message_is_method_call(message, DBUS_NAME ".Properties", nullptr) ||
+	    sd_bus_message_is_method_call(message, DBUS_NAME ".ObjectManager", nullptr))
 		manager_refresh(connection->bus->manager, true);
 	return 0;
 }
@@ -21,9 +21,9 @@ int connection_start(Bus *bus, sd_bus *link, sd_bus_message_handler_t filter, Co
 	TAILQ_INSERT_TAIL(&bus->connections, connection, entry);
 
 	if ((r = sd_bus_negotiate_fds(link, false)) < 0 ||
-	    (r = sd_bus_add_filter(link, NULL, refresh_for_properties, connection)) < 0 ||
-	    (r = sd_bus_add_filter(link, NULL, filter, connection)) < 0 ||
-	    (r = sd_bus_add_object_vtable(link, NULL, BUS_PATH, BUS_INTERFACE, bus->manager_vtable,
+	    (r = sd_bus_add_filter(link, nullptr, refresh_for_properties, connection)) < 0 ||
+	    (r = sd_bus_add_filter(link, nullptr, filter, connection)) < 0 ||
+	    (r = sd_bus_add_object_vtable(link, nullptr, BUS_PATH, BUS_INTERFACE, bus->manager_vtable,
 					  connection)) < 0 ||
 	    (r = objects_serve(connection)) < 0 || (r = sd_bus_start(link)) < 0 ||
 	    (r = sd_bus_attach_event(link, bus->manager->event, SD_EVENT_PRIORITY_NORMAL)) < 0) {
@@ -36,7 +36,7 @@ int connection_start(Bus *bus, sd_bus *link, sd_bus_message_handler_t filter, Co
 
 void connection_free(Connection *connection)
 {
-	requests_cancel(connection->bus, connection->link, NULL, true);
+	requests_cancel(connection->bus, connection->link, nullptr, true);
 	TAILQ_REMOVE(&connection->bus->connections, connection, entry);
 	sd_bus_close_unref(connection->link);
 	free(connection);

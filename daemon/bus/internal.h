@@ -71,7 +71,7 @@ void system_authorize(Request *request);
 int request_start(Connection *connection, sd_bus_message *call, RequestAction act, bool harmless);
 void request_decide(Request *request, bool permitted);
 void request_free(Request *request);
-/* With SENDER NULL, all that came by LINK. A caller that left takes along only what it waited for. */
+/* With SENDER nullptr, all that came by LINK. A caller that left takes along only what it waited for. */
 void requests_cancel(Bus *bus, const sd_bus *link, const char *sender, bool caller_left);
 
 /* methods.c */

@@ -25,7 +25,7 @@ static void add_load(json_object *rows, json_object *wanted, const char *name, R
 int manager_on_describe_loads(sd_bus_message *call, void *context, sd_bus_error *unused)
 {
 	Manager *manager = ((const Connection *)context)->bus->manager;
-	AUTO_JSON json_object *rows = must(json_object_new_array()), *names = NULL;
+	AUTO_JSON json_object *rows = must(json_object_new_array()), *names = nullptr;
 	Error error;
 
 	if (value_read(call, &names, &error) < 0)
@@ -33,7 +33,7 @@ int manager_on_describe_loads(sd_bus_message *call, void *context, sd_bus_error 
 	manager_refresh(manager, false);
 
 	INDEX_FOREACH(Mapping, mapping, &manager->host.mappings) {
-		Load load = { 0 };
+		Load load = {};
 
 		if (mapping_top(mapping))
 			block_add_load(mapping_top(mapping), &load);
@@ -42,7 +42,7 @@ int manager_on_describe_loads(sd_bus_message *call, void *context, sd_bus_error 
 	}
 	INDEX_FOREACH(Export, export, &manager->host.exports) {
 		AUTO_JSON json_object *state = fields_find(&export_fields, "state", &error)->get(export);
-		Load load = { 0 };
+		Load load = {};
 
 		GRANT_FOREACH(grant, export)
 			block_add_load(grant->gate_name, &load);

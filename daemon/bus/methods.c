@@ -63,13 +63,13 @@ static void report_progress(Job *job, void *context)
 	AUTO_FREE char *path = object_path(&job->object);
 	AUTO_FREE char *activity = job_activity(job);
 	AUTO_FREE char *progress = text_format("%zu %s", job->done, activity ?: "");
-	AUTO_MESSAGE sd_bus_message *signal = NULL;
+	AUTO_MESSAGE sd_bus_message *signal = nullptr;
 	const char *caller = sd_bus_message_get_sender(request->call);
 
 	if (!activity || text_equal(progress, request->progress))
 		return;
 	free(request->progress);
-	request->progress = TAKE(progress, NULL);
+	request->progress = TAKE(progress, nullptr);
 
 	text_repair(activity);
 	if (sd_bus_message_new_signal(sd_bus_message_get_bus(request->call), &signal, path, BUS_JOB_INTERFACE,
@@ -81,7 +81,7 @@ static void report_progress(Job *job, void *context)
 
 static int reply_with_batch(sd_bus_message *call, const Job *job)
 {
-	AUTO_MESSAGE sd_bus_message *reply = NULL;
+	AUTO_MESSAGE sd_bus_message *reply = nullptr;
 	int r;
 
 	if ((r = sd_bus_message_new_method_return(call, &reply)) < 0 ||
@@ -139,17 +139,17 @@ static int read_arguments(sd_bus_message *call, const JobMethod *method, TextLis
 	const char *name = method->names;
 
 	for (unsigned position = 0;; position++, name += strlen(name) + 1) {
-		AUTO_JSON json_object *value = NULL;
+		AUTO_JSON json_object *value = nullptr;
 
 		if (value_read(call, &value, error) < 0)
 			return -1;
 		if (position == method->subject_position) {
 			add_subjects(value, subjects);
 		} else if (!text_equal(name, "options")) {
-			json_add(settings, name, TAKE(value, NULL));
+			json_add(settings, name, TAKE(value, nullptr));
 		} else {
 			json_object_object_foreach(value, key, option) {
-				if (json_object_object_get_ex(settings, key, NULL))
+				if (json_object_object_get_ex(settings, key, nullptr))
 					return error_set(error, ERROR_INVALID,
 							 "'%s' is an argument, not an option", key);
 				json_object_object_add(settings, key, json_object_get(option));
@@ -164,7 +164,7 @@ static int start_job(Request *request, Error *error)
 	const JobMethod *method = find_method(request->call);
 	const JobWatcher watcher = { report_progress, report_result, request };
 	AUTO_JSON json_object *settings = must(json_object_new_object());
-	CLEANUP(text_list_clear) TextList subjects = { 0 };
+	CLEANUP(text_list_clear) TextList subjects = {};
 	Manager *manager = request->bus->manager;
 
 	if (read_arguments(request->call, method, &subjects, settings, error) < 0)
@@ -184,8 +184,8 @@ static int on_cancel_own(sd_bus_message *call, void *context, sd_bus_error *unus
 	const Connection *connection = context;
 
 	requests_cancel(connection->bus, connection->link,
-			connection->system ? sd_bus_message_get_sender(call) : NULL, false);
-	return sd_bus_reply_method_return(call, NULL);
+			connection->system ? sd_bus_message_get_sender(call) : nullptr, false);
+	return sd_bus_reply_method_return(call, nullptr);
 }
 
 static int cancel_job(Request *request, Error *error)
@@ -195,7 +195,7 @@ static int cancel_job(Request *request, Error *error)
 	if (!job)
 		return error_set(error, ERROR_NOT_FOUND, "the job has ended");
 	job_cancel((Job *)job);
-	sd_bus_reply_method_return(request->call, NULL);
+	sd_bus_reply_method_return(request->call, nullptr);
 	return 0;
 }
 
@@ -234,7 +234,7 @@ sd_bus_vtable *manager_vtable_new(void)
 		SD_BUS_METHOD_WITH_NAMES("DumpConfig", "", "", "s", SD_BUS_PARAM(json), manager_on_dump,
 					 ANYONE),
 		SD_BUS_PROPERTY("Waiting", "u", manager_get_waiting, 0, 0),
-		SD_BUS_METHOD("Cancel", NULL, NULL, on_cancel_own, ANYONE),
+		SD_BUS_METHOD("Cancel", nullptr, nullptr, on_cancel_own, ANYONE),
 	};
 	sd_bus_vtable *vtable =
 		must(calloc(ELEMENTS(fixed) + ELEMENTS(job_methods) + 1, sizeof(sd_bus_vtable)));

@@ -10,8 +10,8 @@
 typedef struct Publication {
 	Object *object;
 	char *path;
-	char *snapshot;  /* NULL if the object has changed since. */
-	char *announced; /* The snapshot that listeners know; NULL if they know of no such object. */
+	char *snapshot;  /* nullptr if the object has changed since. */
+	char *announced; /* The snapshot that listeners know; nullptr if they know of no such object. */
 	bool queued;
 	bool listed; /* Somebody may know of it without a signal. */
 	TAILQ_ENTRY(Publication) entry;
@@ -66,7 +66,7 @@ static int get_property(sd_bus *link, const char *path, const char *interface, c
 static sd_bus_vtable *vtable_new(ObjectKind kind)
 {
 	static const sd_bus_vtable job_rows[] = {
-		SD_BUS_METHOD("Cancel", NULL, NULL, job_on_cancel, SD_BUS_VTABLE_UNPRIVILEGED),
+		SD_BUS_METHOD("Cancel", nullptr, nullptr, job_on_cancel, SD_BUS_VTABLE_UNPRIVILEGED),
 		SD_BUS_SIGNAL_WITH_NAMES("Progress", "tts",
 					 SD_BUS_PARAM(done) SD_BUS_PARAM(total) SD_BUS_PARAM(activity), 0),
 	};
@@ -99,7 +99,7 @@ char *object_path(const Object *object)
 {
 	const char *prefix = kinds[object->kind].prefix;
 	const Session *session = (const Session *)object;
-	char *path = NULL;
+	char *path = nullptr;
 
 	if (object->kind == OBJECT_MAPPING) {
 		sd_bus_path_encode(prefix, ((const Mapping *)object)->spec.name, &path);
@@ -121,7 +121,7 @@ Object *object_at(const Bus *bus, const char *path)
 {
 	const Publication *publication = index_get(&bus->publications, path);
 
-	return publication ? publication->object : NULL;
+	return publication ? publication->object : nullptr;
 }
 
 static int find_object(sd_bus *link, const char *path, const char *interface, void *context, void **found,
@@ -130,7 +130,7 @@ static int find_object(sd_bus *link, const char *path, const char *interface, vo
 	const Connection *connection = context;
 
 	*found = object_at(connection->bus, path);
-	return *found != NULL;
+	return *found != nullptr;
 }
 
 static int list_objects(sd_bus *link, const char *prefix, void *context, char ***paths, sd_bus_error *unused)
@@ -147,14 +147,15 @@ static int list_objects(sd_bus *link, const char *prefix, void *context, char **
 
 int objects_serve(Connection *connection)
 {
-	int r = sd_bus_add_object_manager(connection->link, NULL, BUS_PATH);
+	int r = sd_bus_add_object_manager(connection->link, nullptr, BUS_PATH);
 
 	for (ObjectKind kind = 0; r >= 0 && kind < OBJECT_KIND_COUNT; kind++)
-		r = sd_bus_add_fallback_vtable(connection->link, NULL, kinds[kind].prefix,
+		r = sd_bus_add_fallback_vtable(connection->link, nullptr, kinds[kind].prefix,
 					       kinds[kind].interface, connection->bus->vtables[kind],
 					       find_object, connection);
 	return r < 0 ? r
-		     : sd_bus_add_node_enumerator(connection->link, NULL, BUS_PATH, list_objects, connection);
+		     : sd_bus_add_node_enumerator(connection->link, nullptr, BUS_PATH, list_objects,
+						  connection);
 }
 
 const char *object_snapshot(Object *object)
@@ -179,7 +180,7 @@ void bus_publish(Bus *bus, Object *object)
 		publication->path = object_path(object);
 		index_put(&bus->publications, publication->path, publication);
 	}
-	free(TAKE(publication->snapshot, NULL));
+	free(TAKE(publication->snapshot, nullptr));
 	/* What a batch is changing is told when that is done. */
 	if (!(object->item && object->item->job->count > 1) && !TAKE(publication->queued, true))
 		TAILQ_INSERT_TAIL(&bus->news, publication, entry);
@@ -187,14 +188,14 @@ void bus_publish(Bus *bus, Object *object)
 
 void bus_retract(Bus *bus, Object *object)
 {
-	Publication *publication = TAKE(object->publication, NULL);
+	Publication *publication = TAKE(object->publication, nullptr);
 
 	if (!publication)
 		return;
 	LISTENER_FOREACH(connection, bus)
 		if (publication->announced || publication->listed)
 			sd_bus_emit_interfaces_removed(connection->link, publication->path,
-						       kinds[object->kind].interface, NULL);
+						       kinds[object->kind].interface, nullptr);
 
 	if (publication->queued)
 		TAILQ_REMOVE(&bus->news, publication, entry);
@@ -214,14 +215,14 @@ static void announce_changes(Bus *bus, const Publication *publication)
 {
 	AUTO_JSON json_object *before = json_tokener_parse(publication->announced);
 	AUTO_JSON json_object *after = json_tokener_parse(publication->snapshot);
-	CLEANUP(text_list_clear) TextList names = { 0 };
+	CLEANUP(text_list_clear) TextList names = {};
 	ObjectKind kind = publication->object->kind;
 
 	FIELD_FOREACH(field, kinds[kind].table)
 		if (!json_object_equal(json_object_object_get(before, field->name),
 				       json_object_object_get(after, field->name)))
 			text_list_take(&names, property_name(field));
-	text_list_add(&names, NULL);
+	text_list_add(&names, nullptr);
 	LISTENER_FOREACH(connection, bus)
 		sd_bus_emit_properties_changed_strv(connection->link, publication->path,
 						    kinds[kind].interface, names.items);
@@ -243,7 +244,7 @@ void bus_announce(Bus *bus)
 			LISTENER_FOREACH(connection, bus)
 				sd_bus_emit_interfaces_added(connection->link, publication->path,
 							     kinds[publication->object->kind].interface,
-							     NULL);
+							     nullptr);
 		free(publication->announced);
 		publication->announced = text_duplicate(snapshot);
 	}

@@ -59,7 +59,7 @@ static int select_published(Selection *selection, const Index *index, const char
 	return 0;
 }
 
-/* NAME is NULL for all. */
+/* NAME is nullptr for all. */
 static int select_named(Selection *selection, const Host *host, const char *name, Error *error)
 {
 	if (selection->table == &mapping_fields)
@@ -82,7 +82,7 @@ static int select_for_call(Selection *selection, Manager *manager, sd_bus_messag
 {
 	static const FieldTable *const tables[] = { &mapping_fields, &session_fields, &path_fields,
 						    &export_fields, &namespace_fields };
-	AUTO_JSON json_object *names = NULL;
+	AUTO_JSON json_object *names = nullptr;
 
 	selection->table = tables[0];
 	for (size_t i = 0; i < ELEMENTS(tables); i++)
@@ -93,9 +93,9 @@ static int select_for_call(Selection *selection, Manager *manager, sd_bus_messag
 
 	manager_refresh(manager, selection->table != &mapping_fields);
 	if (!names || json_object_array_length(names) == 0)
-		return select_named(selection, &manager->host, NULL, error);
+		return select_named(selection, &manager->host, nullptr, error);
 
-	CLEANUP(index_clear) Index seen = { 0 };
+	CLEANUP(index_clear) Index seen = {};
 	for (size_t i = 0; i < json_object_array_length(names); i++) {
 		const char *name = json_object_get_string(json_object_array_get_idx(names, i));
 
@@ -121,8 +121,8 @@ static void write_json(FILE *stream, const FieldTable *table, Object *object)
 int manager_on_describe(sd_bus_message *call, void *context, sd_bus_error *unused)
 {
 	const Connection *connection = context;
-	CLEANUP(selection_clear) Selection selection = { 0 };
-	AUTO_FREE char *text = NULL;
+	CLEANUP(selection_clear) Selection selection = {};
+	AUTO_FREE char *text = nullptr;
 	Error error;
 	size_t size;
 
@@ -159,7 +159,7 @@ static int append_object(sd_bus_message *reply, const FieldTable *table, const O
 	int r = sd_bus_message_open_container(reply, SD_BUS_TYPE_ARRAY, "{sv}");
 
 	FIELD_FOREACH(field, table) {
-		AUTO_JSON json_object *value = field->get ? field->get(object) : NULL;
+		AUTO_JSON json_object *value = field->get ? field->get(object) : nullptr;
 
 		if (r >= 0 && value)
 			r = append_entry(reply, field, value);
@@ -170,8 +170,8 @@ static int append_object(sd_bus_message *reply, const FieldTable *table, const O
 int manager_on_list(sd_bus_message *call, void *context, sd_bus_error *unused)
 {
 	const Connection *connection = context;
-	CLEANUP(selection_clear) Selection selection = { 0 };
-	AUTO_MESSAGE sd_bus_message *reply = NULL;
+	CLEANUP(selection_clear) Selection selection = {};
+	AUTO_MESSAGE sd_bus_message *reply = nullptr;
 	Error error;
 	int r;
 

@@ -1,8 +1,8 @@
 /* The life of a call that is answered later, and who may make one. */
 #include "bus/internal.h"
 
-#define REQUESTS_PER_USER 256
-#define UID_UNKNOWN ((uid_t)-1)
+constexpr int REQUESTS_PER_USER = 256;
+#define UID_UNKNOWN ((uid_t) - 1)
 
 void request_free(Request *request)
 {

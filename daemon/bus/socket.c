@@ -8,10 +8,10 @@
 
 #include "bus/internal.h"
 
-#define CONNECTIONS_PER_USER 128
-#define UNPRIVILEGED_CONNECTIONS 512
-#define UNREAD_REPLIES_MAX 4
-#define UNREAD_SIGNALS_MAX 65536
+constexpr int CONNECTIONS_PER_USER = 128;
+constexpr int UNPRIVILEGED_CONNECTIONS = 512;
+constexpr int UNREAD_REPLIES_MAX = 4;
+constexpr int UNREAD_SIGNALS_MAX = 65536;
 
 #define OUR_UNIQUE_NAME ":1.0"
 
@@ -41,7 +41,7 @@ static int answer_as_bus_daemon(Connection *connection, sd_bus_message *call)
 	if (text_equal(member, "GetNameOwner"))
 		return sd_bus_reply_method_return(call, "s", OUR_UNIQUE_NAME);
 	if (text_equal(member, "AddMatch") || text_equal(member, "RemoveMatch"))
-		return sd_bus_reply_method_return(call, NULL);
+		return sd_bus_reply_method_return(call, nullptr);
 	return sd_bus_reply_method_errorf(call, SD_BUS_ERROR_UNKNOWN_METHOD,
 					  "This is rnbdd, not a bus daemon.");
 }
@@ -56,7 +56,7 @@ static int on_message(sd_bus_message *message, void *context, sd_bus_error *unus
 	}
 	if (connection->uid != 0)
 		drop_if_queued(connection, UNREAD_REPLIES_MAX);
-	if (sd_bus_message_is_method_call(message, DBUS_NAME, NULL) <= 0)
+	if (sd_bus_message_is_method_call(message, DBUS_NAME, nullptr) <= 0)
 		return 0;
 	answer_as_bus_daemon(connection, message);
 	return 1;
@@ -76,7 +76,7 @@ static bool has_room_for(const Bus *bus, uid_t uid)
 
 static int on_client(sd_event_source *source, int listener, uint32_t events, void *context)
 {
-	AUTO_CLOSE int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	AUTO_CLOSE int fd = accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	socklen_t size = sizeof(struct ucred);
 	Connection *connection;
 	struct ucred peer;

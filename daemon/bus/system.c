@@ -4,12 +4,12 @@
 #include "bus/internal.h"
 
 #define SYSTEM_BUS_ADDRESS "unix:path=/run/dbus/system_bus_socket"
-#define RETRY_PAUSE (2 * SEC)
+constexpr Usec RETRY_PAUSE = 2 * SEC;
 
 #define POLKIT_NAME "org.freedesktop.PolicyKit1"
 #define POLKIT_ACTION "org.rnbd.manage"
 #define POLKIT_ALLOW_INTERACTION 1U
-#define PASSWORD_PATIENCE (5 * MINUTE)
+constexpr Usec PASSWORD_PATIENCE = 5 * MINUTE;
 
 static void retry_later(Bus *bus)
 {
@@ -45,7 +45,7 @@ static int on_retry(sd_event_source *source, uint64_t scheduled, void *context)
 	static const char names_lost[] =
 		"type='signal',sender='" DBUS_NAME "',member='NameOwnerChanged',arg2=''";
 	Connection *connection;
-	sd_bus *link = NULL;
+	sd_bus *link = nullptr;
 
 	sd_bus_new(&link);
 	sd_bus_set_address(must(link), SYSTEM_BUS_ADDRESS);
@@ -59,8 +59,8 @@ static int on_retry(sd_event_source *source, uint64_t scheduled, void *context)
 	connection->subscribed = true;
 
 	/* If either is refused, sd-bus closes the connection, and we try again. */
-	sd_bus_add_match_async(link, NULL, names_lost, on_name_lost, NULL, connection);
-	sd_bus_request_name_async(link, NULL, BUS_NAME, 0, NULL, NULL);
+	sd_bus_add_match_async(link, nullptr, names_lost, on_name_lost, nullptr, connection);
+	sd_bus_request_name_async(link, nullptr, BUS_NAME, 0, nullptr, nullptr);
 	return 0;
 }
 
@@ -86,7 +86,7 @@ static int ask_polkit(Request *request)
 {
 	sd_bus *link = sd_bus_message_get_bus(request->call);
 	bool interactive = sd_bus_message_get_allow_interactive_authorization(request->call) > 0;
-	AUTO_MESSAGE sd_bus_message *question = NULL;
+	AUTO_MESSAGE sd_bus_message *question = nullptr;
 	int r;
 
 	if ((r = sd_bus_message_new_method_call(link, &question, POLKIT_NAME,

@@ -4,8 +4,8 @@
 #include "bus/internal.h"
 #include "config/config.h"
 
-#define OPTIONS_MAX 64
-#define TEXT_MAX 4096
+constexpr int OPTIONS_MAX = 64;
+constexpr int TEXT_MAX = 4096;
 
 const char *value_signature(FieldType type)
 {
@@ -99,7 +99,7 @@ static int read_plain(sd_bus_message *message, json_object **value, Error *error
 {
 	char type = 0;
 
-	sd_bus_message_peek_type(message, &type, NULL);
+	sd_bus_message_peek_type(message, &type, nullptr);
 	if (type != SD_BUS_TYPE_ARRAY)
 		return read_basic(message, type, value, error);
 	if (sd_bus_message_enter_container(message, SD_BUS_TYPE_ARRAY, "s") <= 0)
@@ -122,20 +122,20 @@ static int read_plain(sd_bus_message *message, json_object **value, Error *error
 
 static int read_option(sd_bus_message *message, json_object *options, Error *error)
 {
-	AUTO_JSON json_object *value = NULL;
+	AUTO_JSON json_object *value = nullptr;
 	const char *key;
 
 	if (json_object_object_length(options) == OPTIONS_MAX)
 		return error_set(error, ERROR_INVALID, "there are more than %d options", OPTIONS_MAX);
 	if (sd_bus_message_read(message, "s", &key) <= 0 ||
-	    sd_bus_message_enter_container(message, SD_BUS_TYPE_VARIANT, NULL) <= 0)
+	    sd_bus_message_enter_container(message, SD_BUS_TYPE_VARIANT, nullptr) <= 0)
 		return malformed(error);
 	if (json_object_object_get(options, key))
 		return error_set(error, ERROR_INVALID, "the option '%s' is given twice", SHOWN(key));
 	if (read_plain(message, &value, error) < 0)
 		return -1;
 
-	json_object_object_add(options, key, TAKE(value, NULL));
+	json_object_object_add(options, key, TAKE(value, nullptr));
 	sd_bus_message_exit_container(message);
 	return 0;
 }

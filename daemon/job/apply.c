@@ -7,7 +7,7 @@
 
 typedef struct Duty {
 	ObjectKind kind;
-	const Entry *entry; /* NULL for what is to be pruned. */
+	const Entry *entry; /* nullptr for what is to be pruned. */
 	const Error *fault;
 	unsigned tried; /* A set of Change. */
 	char *identity; /* Of the entry's source, if that had to be found. */
@@ -54,7 +54,7 @@ static void consider_unlisted(Job *job, Object *object)
 	const Application *application = job->state;
 	const JobOptions *options = &job->terms.options;
 	const char *origin = object->keeping.origin;
-	Mapping *mapping = object->kind == OBJECT_MAPPING ? (Mapping *)object : NULL;
+	Mapping *mapping = object->kind == OBJECT_MAPPING ? (Mapping *)object : nullptr;
 	bool runs = mapping ? mapping->managed && mapping->goal == MAPPING_ATTACHED
 			    : ((Export *)object)->spec.clients.count > 0;
 
@@ -67,7 +67,7 @@ static void consider_unlisted(Job *job, Object *object)
 	if (options->dry_run || !origin || application->config.fault_count > 0 ||
 	    !(application->whole || text_list_contains(&application->config.files, origin)))
 		return;
-	object_set_origin(object, NULL);
+	object_set_origin(object, nullptr);
 	if (mapping && !mapping->session && !options->prune)
 		mapping_withdraw(mapping);
 }
@@ -114,7 +114,7 @@ static int prepare(Job *job, Error *error)
 
 static const char *origin_of(const Duty *duty)
 {
-	return duty->entry && config_is_host_file(duty->entry->file) ? duty->entry->file : NULL;
+	return duty->entry && config_is_host_file(duty->entry->file) ? duty->entry->file : nullptr;
 }
 
 static json_object *object_with(const char *key, json_object *value)
@@ -127,7 +127,7 @@ static json_object *object_with(const char *key, json_object *value)
 
 static int change_mapping(Item *item, Mapping *mapping, Change change, Terms *terms)
 {
-	const MappingSpec *spec = item->duty->entry ? &item->duty->entry->mapping : NULL;
+	const MappingSpec *spec = item->duty->entry ? &item->duty->entry->mapping : nullptr;
 
 	if (spec && (!mapping || change == CHANGE_CREATE)) {
 		terms->type = &job_map;
@@ -171,7 +171,7 @@ static int change_export(Item *item, const Export *export, const Changes *change
 
 	if (!entry || change != CHANGE_CREATE) {
 		terms->type = &job_remove_export;
-		terms->declared = entry != NULL;
+		terms->declared = entry != nullptr;
 		terms->settings = object_with("clients", json_text_list(&changes->surplus));
 		return item_delegate(item, item->name, terms);
 	}
@@ -271,21 +271,21 @@ static int take_over(Item *item, Object *object)
 static int finish(Item *item)
 {
 	free(TAKE(item->text, text_duplicate(item->duty->words)));
-	item->changed = item->text != NULL;
+	item->changed = item->text != nullptr;
 	return ITEM_DONE;
 }
 
 static int make_changes(Item *item, Object *object)
 {
-	CLEANUP(changes_clear) Changes changes = { 0 };
+	CLEANUP(changes_clear) Changes changes = {};
 	Duty *duty = item->duty;
 	const Entry *entry = duty->entry;
 	Terms terms = { .declared = true, .origin = origin_of(duty) };
 
 	if (duty->kind == OBJECT_MAPPING)
-		mapping_changes((Mapping *)object, entry ? &entry->mapping : NULL, &changes);
+		mapping_changes((Mapping *)object, entry ? &entry->mapping : nullptr, &changes);
 	else
-		export_changes((Export *)object, entry ? &entry->export : NULL, duty->identity, &changes);
+		export_changes((Export *)object, entry ? &entry->export : nullptr, duty->identity, &changes);
 	if (changes.set && !duty->words)
 		duty->words = text_list_join(&changes.words, "; ");
 	if (item->terms->options.dry_run)
@@ -321,10 +321,10 @@ static int begin(Item *item)
 
 	Object *object =
 		index_get(duty->kind == OBJECT_MAPPING ? &host->mappings : &host->exports, item->name);
-	Session *session = object && duty->kind == OBJECT_MAPPING ? ((Mapping *)object)->session : NULL;
+	Session *session = object && duty->kind == OBJECT_MAPPING ? ((Mapping *)object)->session : nullptr;
 	Object *busy = object && object->item            ? object
 		       : session && session->object.item ? &session->object
-							 : NULL;
+							 : nullptr;
 	if (busy && !item->terms->options.dry_run && !item_claim(item, busy))
 		return ITEM_PENDING;
 	if (is_outdated(item, object))

@@ -98,7 +98,7 @@ static int begin_wait(Item *item)
 
 	/* With no time-out, a mistyped name would hang for ever. */
 	const Mapping *mapping =
-		host_find_mapping(host, item->subject, item->job->fixed_deadline ? NULL : &item->error);
+		host_find_mapping(host, item->subject, item->job->fixed_deadline ? nullptr : &item->error);
 	if (!mapping)
 		return item->job->fixed_deadline ? item_watch(item) : -1;
 

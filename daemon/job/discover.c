@@ -24,7 +24,7 @@ static int ask_for_more(Item *item, const char *after)
 
 static int take_offers(Item *item)
 {
-	CLEANUP(text_list_clear) TextList addresses = { 0 };
+	CLEANUP(text_list_clear) TextList addresses = {};
 	const PairList *pairs = &item->terms->contact.pairs;
 	Offer offer = { .addresses = &addresses };
 	json_object *offers = item->job->result;
@@ -44,7 +44,7 @@ static int take_offers(Item *item)
 
 static int begin(Item *item)
 {
-	AUTO_FREE char *server = NULL;
+	AUTO_FREE char *server = nullptr;
 	Step step;
 
 	if (item->phase == PHASE_START) {

@@ -24,7 +24,7 @@ int errand_send(Item *item, ErrandKind kind, json_object *request)
 
 json_object *errand_collect(Item *item)
 {
-	json_object *rows = item->outcome->error.code ? NULL : json_object_from_file(item->errand_file);
+	json_object *rows = item->outcome->error.code ? nullptr : json_object_from_file(item->errand_file);
 
 	item->error = item->outcome->error;
 	if (!rows && !item->error.code)
@@ -36,5 +36,5 @@ void errand_forget(Item *item)
 {
 	if (item->errand_file)
 		unlink(item->errand_file);
-	free(TAKE(item->errand_file, NULL));
+	free(TAKE(item->errand_file, nullptr));
 }

@@ -5,7 +5,7 @@
 
 /* Takes over REQUEST. The item begins again when the errand has ended. */
 int errand_send(Item *item, ErrandKind kind, json_object *request);
-/* The rows; or NULL, and the item has an error. */
+/* The rows; or nullptr, and the item has an error. */
 json_object *errand_collect(Item *item);
 /* Leaves no file behind, and keeps an errand that has not begun from running. */
 void errand_forget(Item *item);

@@ -38,7 +38,7 @@ static int read_spec(Item *item, ExportSpec *spec)
 void export_add_grant(Item *item, Export *export, const char *client, json_object *binding)
 {
 	Grant *grant = grant_new(export, client, 0);
-	AUTO_FREE char *session = namespace_session(grant->namespace, NULL);
+	AUTO_FREE char *session = namespace_session(grant->namespace, nullptr);
 	bool restored = binding_restore_token(binding, grant);
 
 	/* After a reboot, a client's driver must find nothing to reopen until its rnbdd has asked. */
@@ -77,7 +77,7 @@ static int check_lasting(Item *item, Export *export, const ExportSpec *spec)
 			       : error_set(&item->error, ERROR_CONFLICT,
 					   "it is saved, with all its clients\nLeave out --transient.");
 	if (!origin_still_defines(&export->object))
-		object_set_origin(&export->object, NULL);
+		object_set_origin(&export->object, nullptr);
 	else if (item->terms->options.persist)
 		return error_set(&item->error, ERROR_CONFLICT,
 				 "it is defined in %s, which rnbd-tool never rewrites\nEdit that and run "
@@ -90,14 +90,14 @@ static int grant_all(Item *item, Export *export, const ExportSpec *spec)
 {
 	Host *host = &item->job->manager->host;
 	bool anew = !export || TAILQ_EMPTY(&export->grants);
-	AUTO_JSON json_object *binding = NULL;
+	AUTO_JSON json_object *binding = nullptr;
 
 	if (anew && item->terms->origin && binding_read(spec, &binding, &item->error) < 0)
 		return -1;
 
 	const char *identity = item->outcome ? item->outcome->gate.identity
 			       : anew        ? binding_identity(binding, spec)
-					     : NULL;
+					     : nullptr;
 	if (host_check_export(host, spec, identity, &item->error) < 0 ||
 	    check_lasting(item, export, spec) < 0)
 		return -1;
@@ -129,7 +129,7 @@ static int grant_all(Item *item, Export *export, const ExportSpec *spec)
 
 static int begin_add(Item *item)
 {
-	CLEANUP(export_spec_clear) ExportSpec spec = { 0 };
+	CLEANUP(export_spec_clear) ExportSpec spec = {};
 	Step step;
 
 	if (read_spec(item, &spec) < 0)
@@ -190,7 +190,7 @@ static char *bare_command(const Grant *grant, const EndpointList *endpoints)
 
 static int describe_bare(Item *item, const Export *export)
 {
-	CLEANUP(text_list_clear) TextList commands = { 0 };
+	CLEANUP(text_list_clear) TextList commands = {};
 
 	if (item->phase != PHASE_DESCRIBING) {
 		item->phase = PHASE_DESCRIBING;

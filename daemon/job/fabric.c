@@ -30,13 +30,13 @@ static int begin_list(Item *item)
 static int ask_about_server(Item *item, ErrandKind kind, json_object *request)
 {
 	AUTO_JSON json_object *owned = request;
-	AUTO_FREE char *server = NULL;
+	AUTO_FREE char *server = nullptr;
 
 	if ((*item->subject || kind == ERRAND_PING) &&
 	    host_text_parse("server", item->subject, &server, &item->error) < 0)
 		return -1;
 	json_add(owned, "server", json_text(server));
-	return errand_send(item, kind, TAKE(owned, NULL));
+	return errand_send(item, kind, TAKE(owned, nullptr));
 }
 
 static int begin_ping(Item *item)
@@ -129,13 +129,13 @@ static int begin_setup(Item *item)
 
 static char *summarize(json_object *rows)
 {
-	CLEANUP(text_list_clear) TextList words = { 0 };
+	CLEANUP(text_list_clear) TextList words = {};
 
 	JSON_FOREACH(row, rows)
 		if (json_get_flag(row, "changed"))
 			text_list_take(&words, text_format("set %s to %s", json_get_text(row, "setting"),
 							   json_get_text(row, "after")));
-	return words.count > 0 ? text_list_join(&words, "; ") : NULL;
+	return words.count > 0 ? text_list_join(&words, "; ") : nullptr;
 }
 
 /* A daemon that starts takes back no command, so it sets a link up only once in a boot. */
@@ -157,7 +157,7 @@ int link_apply(Item *item, const LinkSpec *spec)
 	if (!item->terms->options.dry_run)
 		file_replace(AT_FDCWD, mark, "");
 	item->text = summarize(rows);
-	item->changed = item->text != NULL;
+	item->changed = item->text != nullptr;
 	return ITEM_DONE;
 }
 

@@ -83,8 +83,8 @@ int item_fail(Item *item, const Error *error)
 static void release(Item *item)
 {
 	if (item->object) {
-		item->object->item = NULL;
-		object_touch(TAKE(item->object, NULL));
+		item->object->item = nullptr;
+		object_touch(TAKE(item->object, nullptr));
 	}
 	items_move_all(&item->followers, &item->job->manager->jobs->ready);
 }
@@ -112,7 +112,7 @@ static void on_step_done(void *owner, void *subject, const Step *step, const Out
 {
 	Item *item = subject;
 
-	item->task = NULL;
+	item->task = nullptr;
 	item->outcome = NEW(Outcome);
 	*item->outcome = *outcome;
 	if (item->object)
@@ -123,16 +123,16 @@ static void on_step_done(void *owner, void *subject, const Step *step, const Out
 
 int item_run_step(Item *item, const Step *step)
 {
-	free(TAKE(item->outcome, NULL));
-	item->task = workers_submit(item->job->manager->workers, step, on_step_done, NULL, item);
+	free(TAKE(item->outcome, nullptr));
+	item->task = workers_submit(item->job->manager->workers, step, on_step_done, nullptr, item);
 	return ITEM_PENDING;
 }
 
 static void forget_progress(Item *item)
 {
 	if (item->task)
-		task_abandon(TAKE(item->task, NULL));
-	free(TAKE(item->outcome, NULL));
+		task_abandon(TAKE(item->task, nullptr));
+	free(TAKE(item->outcome, nullptr));
 	errand_forget(item);
 	item->phase = 0;
 	item->saving = item->displacing = false;
@@ -201,9 +201,9 @@ void item_settle(Item *item, int result)
 	}
 
 	if (result < 0)
-		free(TAKE(item->text, NULL));
+		free(TAKE(item->text, nullptr));
 	item->changed |= item->partly_done;
-	item_enqueue(item, NULL);
+	item_enqueue(item, nullptr);
 	release(item);
 	item->done = true;
 	job->done++;
@@ -217,14 +217,14 @@ char *item_activity(const Item *item)
 {
 	const Host *host = &item->job->manager->host;
 	const Object *object = item->object;
-	char *reason = NULL;
+	char *reason = nullptr;
 
 	if (item->saving) {
 		reason = text_duplicate("waiting for the disk that it is saved on");
 	} else if (item->task) {
 		reason = text_format("looking for %s", SHOWN(item->subject));
 	} else if (!object && item->job->terms.type == &job_wait) {
-		const Mapping *mapping = host_find_mapping(host, item->subject, NULL);
+		const Mapping *mapping = host_find_mapping(host, item->subject, nullptr);
 
 		reason = mapping ? mapping_reason(mapping) : text_duplicate("it is not mapped");
 	} else if (!object) {

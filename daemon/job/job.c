@@ -6,7 +6,7 @@
 #include "bus/bus.h"
 #include "log.h"
 
-#define LARGE_JOB 100 /* Items. What they took is worth giving back. */
+constexpr int LARGE_JOB = 100; /* Items. What they took is worth giving back. */
 
 Jobs *jobs_new(void)
 {
@@ -34,7 +34,7 @@ static void job_free(Job *job)
 
 void jobs_free(Jobs *jobs)
 {
-	for (Job *job = jobs ? TAILQ_FIRST(&jobs->all) : NULL, *next; job; job = next) {
+	for (Job *job = jobs ? TAILQ_FIRST(&jobs->all) : nullptr, *next; job; job = next) {
 		next = TAILQ_NEXT(job, link);
 		job_free(job);
 	}
@@ -69,7 +69,7 @@ static int read_timeout(Job *job, Error *error)
 
 	if (text && parse_duration("timeout", text, &timeout, error) < 0)
 		return -1;
-	job->fixed_deadline = text != NULL;
+	job->fixed_deadline = text != nullptr;
 	job->deadline = timeout == FOREVER ? FOREVER : clock_now() + timeout;
 	json_object_object_del(job->terms.settings, "timeout");
 	return 0;
@@ -83,7 +83,7 @@ Job *job_start(Manager *manager, const JobType *type, const TextList *subjects, 
 	*job = (Job){
 		.manager = manager,
 		.terms = { type, json_object_get(settings) },
-		.watcher = watcher ? *watcher : (JobWatcher){ 0 },
+		.watcher = watcher ? *watcher : (JobWatcher){},
 	};
 	object_init(&job->object, OBJECT_JOB, &manager->host);
 	TAILQ_INSERT_TAIL(&manager->jobs->all, job, link);
@@ -93,7 +93,7 @@ Job *job_start(Manager *manager, const JobType *type, const TextList *subjects, 
 	if (read_timeout(job, error) < 0 || terms_read(&job->terms, error) < 0 ||
 	    (type->prepare && type->prepare(job, error) < 0)) {
 		job_free(job);
-		return NULL;
+		return nullptr;
 	}
 	for (size_t i = 0; i < job->count; i++)
 		item_enqueue(job->items[i], &manager->jobs->ready);
@@ -105,7 +105,7 @@ char *job_activity(const Job *job)
 	for (size_t i = 0; i < job->count; i++)
 		if (!job->items[i]->done)
 			return item_activity(job->items[i]);
-	return NULL;
+	return nullptr;
 }
 
 static void job_stop(Job *job, ErrorCode code)
@@ -147,7 +147,7 @@ void jobs_review(Object *object)
 static void begin_all(ItemQueue *queue)
 {
 	for (Item *item; (item = TAILQ_FIRST(queue));) {
-		item_enqueue(item, NULL);
+		item_enqueue(item, nullptr);
 		item_settle(item, item->terms->type->begin(item));
 	}
 }
@@ -223,7 +223,7 @@ static const Field fields[] = {
 	{ "done", FIELD_NUMBER, get_done, "items that have ended" },
 	{ "total", FIELD_NUMBER, get_total, "all items" },
 	{ "activity", FIELD_TEXT, get_activity, "what it waits for", .counter = true },
-	{ 0 },
+	{},
 };
 
 const FieldTable job_fields = { "Job", "verb,done,total,activity", fields };

@@ -9,7 +9,7 @@
 #include "plan/step.h"
 
 /* As many devices as the driver can number. */
-#define JOB_ITEMS_MAX 16384
+constexpr int JOB_ITEMS_MAX = 16384;
 
 typedef struct Jobs Jobs;
 typedef struct Job Job;
@@ -24,7 +24,7 @@ enum {
 
 typedef struct JobType {
 	const char *verb; /* Completes "cannot ... NAME". */
-	const Key *keys;  /* Its options. If NULL, it reads the settings itself. */
+	const Key *keys;  /* Its options. If nullptr, it reads the settings itself. */
 	bool harmless;    /* It changes nothing, so anyone may ask. */
 
 	/* Checks the request as a whole, and may add items. Optional. */
@@ -76,7 +76,7 @@ struct Item {
 	int phase;
 	Usec phase_began;
 	struct Task *task;
-	Outcome *outcome; /* Of its own last step; NULL while that runs. */
+	Outcome *outcome; /* Of its own last step; nullptr while that runs. */
 	char *errand_file;
 	uint64_t size_before;
 	MappingSpec former; /* Of a saved mapping, until the new one has worked. */
@@ -128,7 +128,7 @@ void jobs_free(Jobs *jobs);
 bool jobs_busy(const Jobs *jobs);
 bool jobs_take_batch_progress(Jobs *jobs); /* Whether an item of one has ended since the last call. */
 
-/* WATCHER may be NULL. */
+/* WATCHER may be nullptr. */
 Job *job_start(Manager *manager, const JobType *type, const TextList *subjects, json_object *settings,
 	       const JobWatcher *watcher, Error *error);
 void job_cancel(Job *job);

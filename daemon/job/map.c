@@ -38,15 +38,15 @@ static int revive(Item *item, Mapping *mapping, MappingSpec *spec)
 
 	item->changed = true;
 	item->phase = mapping->goal == MAPPING_DETACHED ? PHASE_CREATED : PHASE_FOUND;
-	mapping_retry(mapping, item->terms->declared ? spec : NULL);
+	mapping_retry(mapping, item->terms->declared ? spec : nullptr);
 	if (item->terms->declared && !item->terms->origin)
-		item->former = TAKE(*spec, (MappingSpec){ 0 });
+		item->former = TAKE(*spec, (MappingSpec){});
 	return ITEM_PENDING;
 }
 
 static int begin(Item *item)
 {
-	CLEANUP(spec_clear) MappingSpec spec = { 0 };
+	CLEANUP(spec_clear) MappingSpec spec = {};
 	Host *host = &item->job->manager->host;
 
 	if (read_spec(item, &spec) < 0)

@@ -15,9 +15,6 @@ int option_read_size(const char *text, void *options, Error *error);
 int option_read_path(const char *text, void *options, Error *error);
 int option_read_clients(const char *text, void *options, Error *error);
 
-#define OPTION(name, shape)                                                                                  \
-	{                                                                                                    \
-#name, shape, option_read_##name                                                             \
-	}
-#define OPTIONS(...) ((const Key[]){ __VA_ARGS__, { 0 } })
-#define NO_OPTIONS ((const Key[]){ { 0 } })
+#define OPTION(name, shape) { #name, shape, option_read_##name }
+#define OPTIONS(...) ((const Key[]){ __VA_ARGS__, {} })
+#define NO_OPTIONS ((const Key[]){ {} })

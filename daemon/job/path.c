@@ -3,7 +3,7 @@
 #include "plan/plan.h"
 
 /* How long a server may take over one read, and to reopen the disks. */
-#define SERVER_PATIENCE (3 * SEC)
+constexpr Usec SERVER_PATIENCE = 3 * SEC;
 
 enum {
 	PHASE_START,
@@ -28,7 +28,7 @@ static bool is_target(const Terms *terms, const Path *path)
 
 static Census take_census(const Item *item)
 {
-	Census census = { 0 };
+	Census census = {};
 
 	PATH_FOREACH(path, (Session *)item->object)
 		if (is_target(item->terms, path)) {
@@ -60,7 +60,7 @@ static int name_paths(Item *item, bool new_path)
 
 	if (!terms->options.path ||
 	    (!new_path && pair_parse(terms->options.path, &terms->contact.pairs.items[0]))) {
-		terms->contact.pairs.count = terms->options.path != NULL;
+		terms->contact.pairs.count = terms->options.path != nullptr;
 		item_enter_phase(item, PHASE_NAMED);
 		return 1;
 	}
@@ -161,7 +161,7 @@ static int abandon_cut(Item *item)
 static int await_connected(Item *item, bool only_added)
 {
 	bool patient = clock_now() - item->phase_began < REFUSAL_PATIENCE;
-	const Path *failed = NULL;
+	const Path *failed = nullptr;
 
 	if (check_session_present(item) < 0)
 		return -1;
@@ -169,7 +169,7 @@ static int await_connected(Item *item, bool only_added)
 	PATH_FOREACH(path, (Session *)item->object) {
 		if (!is_target(item->terms, path) || (only_added && !path->added && path->present))
 			continue;
-		if (!path->present && session_check_add_path(path->session, &(Error){ 0 }) < 0)
+		if (!path->present && session_check_add_path(path->session, &(Error){}) < 0)
 			continue;
 		if (path->connected && !path->restart && !path->halted)
 			continue;
@@ -328,12 +328,12 @@ static int abandon_reconnect(Item *item)
 static void save_paths(Item *item)
 {
 	Session *session = (Session *)item->object;
-	CLEANUP(text_list_clear) TextList paths = { 0 };
+	CLEANUP(text_list_clear) TextList paths = {};
 
 	session_list_paths(session, &paths);
 	session->automatic &= !item->changed;
 	object_amend(&session->object);
-	save_members(item, item->changed && paths.count > 0 ? &paths : NULL);
+	save_members(item, item->changed && paths.count > 0 ? &paths : nullptr);
 }
 
 static int prepare_set(Item *item)
@@ -398,7 +398,7 @@ static int review_set(Item *item)
 
 static void save_set(Item *item)
 {
-	CLEANUP(text_list_clear) TextList paths = { 0 };
+	CLEANUP(text_list_clear) TextList paths = {};
 	AUTO_FREE char *text = text_duplicate(item->terms->options.path);
 
 	LIST_FOREACH_WORD(path, text)

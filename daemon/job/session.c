@@ -63,7 +63,7 @@ void save_members(Item *item, const TextList *paths)
 
 static void save_settings(Item *item)
 {
-	save_members(item, NULL);
+	save_members(item, nullptr);
 }
 
 static int prepare_set(Job *job, Error *error)

@@ -10,5 +10,5 @@ int begin_on_client_session(Item *item);
 /* Fails if the session has gone from the kernel. */
 int check_session_present(Item *item);
 
-/* Gives the session's mappings the item's settings and, unless NULL, PATHS, and saves them. */
+/* Gives the session's mappings the item's settings and, unless nullptr, PATHS, and saves them. */
 void save_members(Item *item, const TextList *paths);

@@ -15,7 +15,7 @@ static void add_disk(json_object *disks, const Mapping *mapping)
 static int start(Item *item)
 {
 	const Host *host = &item->job->manager->host;
-	const Mapping *named = NULL;
+	const Mapping *named = nullptr;
 
 	if (!*item->subject)
 		item_set_name(item, "this host");

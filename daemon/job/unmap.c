@@ -35,7 +35,7 @@ static int begin(Item *item)
 
 	if (device_text_check(item->subject, &item->error) < 0)
 		return -1;
-	if (!(mapping = host_find_mapping(&item->job->manager->host, item->subject, NULL)))
+	if (!(mapping = host_find_mapping(&item->job->manager->host, item->subject, nullptr)))
 		return ITEM_DONE;
 
 	/* Follow the name from here on: while it waits for its turn, the kernel's number may be reused. */
@@ -103,14 +103,14 @@ static void save(Item *item)
 	Object *object = item->object;
 
 	if (!item->terms->options.forget) {
-		free(TAKE(object->keeping.failure, NULL));
+		free(TAKE(object->keeping.failure, nullptr));
 		return;
 	}
-	item->changed |= object->keeping.origin != NULL;
+	item->changed |= object->keeping.origin != nullptr;
 	if (object_is_saved(object))
 		object_forget(object);
 	else
-		object_set_origin(object, NULL);
+		object_set_origin(object, nullptr);
 }
 
 const JobType job_unmap = {

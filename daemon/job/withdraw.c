@@ -56,7 +56,7 @@ static int check_named_clients(Item *item, Export *export)
 	for (; (size_t)item->phase < clients->count; item->phase++) {
 		Namespace unlisted = { .client = clients->items[item->phase] };
 		const Namespace *listed = index_get(&export->object.host->namespaces, unlisted.client);
-		AUTO_FREE Outcome *outcome = TAKE(item->outcome, NULL);
+		AUTO_FREE Outcome *outcome = TAKE(item->outcome, nullptr);
 		Step step;
 
 		unlisted.named = !subnet_parse(unlisted.client, &unlisted.subnet);
@@ -73,7 +73,7 @@ static int check_named_clients(Item *item, Export *export)
 
 static int begin_remove(Item *item)
 {
-	CLEANUP(text_list_clear) TextList clients = { 0 };
+	CLEANUP(text_list_clear) TextList clients = {};
 	Export *export = index_get(&item->job->manager->host.exports, item->subject);
 
 	if (name_check(item->subject, &item->error) < 0)
@@ -91,7 +91,7 @@ static int begin_remove(Item *item)
 
 	GRANT_FOREACH(grant, export)
 		if (grant->leaving)
-			grant->backoff = (Backoff){ 0 };
+			grant->backoff = (Backoff){};
 	if (withdraw(item, export, &clients) < 0)
 		return -1;
 
@@ -118,7 +118,7 @@ static int review_remove(Item *item)
 
 static int begin_rotate(Item *item)
 {
-	CLEANUP(text_list_clear) TextList clients = { 0 };
+	CLEANUP(text_list_clear) TextList clients = {};
 	Export *export = host_find_export(&item->job->manager->host, item->subject, &item->error);
 	const TextList *named = &item->terms->options.clients;
 
@@ -135,7 +135,7 @@ static int begin_rotate(Item *item)
 		return -1;
 
 	for (size_t i = 0; i < clients.count; i++)
-		export_add_grant(item, export, clients.items[i], NULL);
+		export_add_grant(item, export, clients.items[i], nullptr);
 	/* If the new gates fail, the clients are still meant to have the export. */
 	GRANT_FOREACH(grant, export)
 		grant->fresh = false;

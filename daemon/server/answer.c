@@ -9,12 +9,12 @@
 #include "transport/transport.h"
 #include "worker/workers.h"
 
-#define PATIENCE (5 * SEC)
-#define RESOLVER_PATIENCE (1500 * MSEC)
+constexpr Usec PATIENCE = 5 * SEC;
+constexpr Usec RESOLVER_PATIENCE = 1500 * MSEC;
 /* So that a stranger cannot have names looked up without end. */
-#define RESOLVE_PAUSE SEC
+constexpr Usec RESOLVE_PAUSE = SEC;
 /* The driver pauses this long before it reconnects. */
-#define DROP_LIFETIME SEC
+constexpr Usec DROP_LIFETIME = SEC;
 
 enum {
 	ANSWER_LATER,
@@ -45,7 +45,7 @@ static bool is_narrower(const Namespace *a, const Namespace *b)
 
 static const Namespace *find_namespace(const Exchange *exchange)
 {
-	const Namespace *best = NULL;
+	const Namespace *best = nullptr;
 
 	INDEX_FOREACH(Namespace, namespace, &exchange->host->namespaces)
 		if (namespace->grants.count > 0 && admits(exchange, namespace) &&
@@ -58,13 +58,13 @@ static const Namespace *find_namespace(const Exchange *exchange)
 static Grant *find_grant(const Exchange *exchange, const Export *export)
 {
 	const Secret *token = &exchange->asked->token;
-	Grant *best = NULL;
+	Grant *best = nullptr;
 
 	GRANT_FOREACH(grant, export)
 		if (!grant->leaving &&
 		    (*token->text ? secret_matches(token, &grant->token)
 				  : admits(exchange, grant->namespace)) &&
-		    is_narrower(grant->namespace, best ? best->namespace : NULL))
+		    is_narrower(grant->namespace, best ? best->namespace : nullptr))
 			best = grant;
 	return best;
 }
@@ -96,8 +96,8 @@ static int answer_hello(Exchange *exchange)
 
 	answer->port = transports[TRANSPORT_RNBD]->read_port();
 	if (namespace) {
-		AUTO_FREE char *session =
-			namespace_session(namespace, *exchange->asked->host ? exchange->asked->host : NULL);
+		AUTO_FREE char *session = namespace_session(
+			namespace, *exchange->asked->host ? exchange->asked->host : nullptr);
 
 		TEXT_COPY(answer->session, session);
 		answer->pass = namespace->pass;
@@ -133,8 +133,8 @@ static SessionReport *read_session(const Exchange *exchange)
 	const char *name = exchange->asked->session;
 
 	return *name && transports[TRANSPORT_RNBD]->read_session(ROLE_SERVER, name, false, report) == 0
-		       ? TAKE(report, NULL)
-		       : NULL;
+		       ? TAKE(report, nullptr)
+		       : nullptr;
 }
 
 /* The driver takes any session name, so go by the addresses that its paths come from. */
@@ -167,7 +167,7 @@ static int answer_drop(Exchange *exchange)
 	for (size_t i = 0; i < report->path_count; i++)
 		if (all || pair_matches(&report->paths[i].pair, &pair)) {
 			TEXT_COPY(step.path_name, report->paths[i].kernel_name);
-			workers_submit(exchange->manager->workers, &step, NULL, NULL, NULL);
+			workers_submit(exchange->manager->workers, &step, nullptr, nullptr, nullptr);
 		}
 	return ANSWERED;
 }

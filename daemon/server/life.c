@@ -26,7 +26,7 @@ uint64_t life_load(void)
 		return life;
 
 	/* It must be gone from the disk before the first write, or a crash would pass for a clean end. */
-	if (file_read_numbers(AT_FDCWD, HANDED_ON, &life, 1) < 0 || file_commit(HANDED_ON, NULL, 0) < 0)
+	if (file_read_numbers(AT_FDCWD, HANDED_ON, &life, 1) < 0 || file_commit(HANDED_ON, nullptr, 0) < 0)
 		life = bytes_hash(secret_new().text, SECRET_LENGTH);
 
 	AUTO_FREE char *text = format_life(life);

@@ -12,9 +12,9 @@
 #include "kernel/route.h"
 #include "worker/child.h"
 
-#define BACKLOG 256
-#define SILENCE_MAX (15 * SEC)
-#define ENDPOINTS_LIFETIME SEC
+constexpr int BACKLOG = 256;
+constexpr Usec SILENCE_MAX = 15 * SEC;
+constexpr Usec ENDPOINTS_LIFETIME = SEC;
 
 typedef struct Caller {
 	uint64_t number;
@@ -53,7 +53,7 @@ static int on_silence(sd_event_source *source, uint64_t scheduled, void *caller)
 
 static int refuse(Caller *caller, const Error *error)
 {
-	Message answer = { 0 };
+	Message answer = {};
 
 	message_set_error(&answer, error);
 	return wire_send(&caller->wire, &answer);
@@ -61,7 +61,7 @@ static int refuse(Caller *caller, const Error *error)
 
 static void describe_end(const Caller *caller, Message *answer)
 {
-	AUTO_FABRIC Fabric fabric = { 0 };
+	AUTO_FABRIC Fabric fabric = {};
 	Address own;
 
 	fabric_read(&fabric);
@@ -118,7 +118,7 @@ static void admit(struct rdma_cm_id *id, bool greeted)
 	address_from_socket(rdma_get_peer_addr(id), &address);
 	if (!greeted || ntohs(rdma_get_dst_port(id)) >= PRIVILEGED_PORTS ||
 	    !limits_take_connection(&listener.limits, &address, clock_now())) {
-		rdma_reject(id, NULL, 0);
+		rdma_reject(id, nullptr, 0);
 		rdma_destroy_id(id);
 		return;
 	}
@@ -199,7 +199,7 @@ static int start(Error *error)
 		return -1;
 	if (!(listener.events = rdma_create_event_channel()) ||
 	    fcntl(listener.events->fd, F_SETFL, O_NONBLOCK) < 0 ||
-	    rdma_create_id(listener.events, &listener.id, NULL, RDMA_PS_TCP) < 0 ||
+	    rdma_create_id(listener.events, &listener.id, nullptr, RDMA_PS_TCP) < 0 ||
 	    rdma_set_option(listener.id, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &(int){ false },
 			    sizeof(int)) < 0 ||
 	    rdma_bind_addr(listener.id, (struct sockaddr *)&any) < 0 || rdma_listen(listener.id, BACKLOG) < 0)
@@ -210,17 +210,17 @@ static int start(Error *error)
 
 	int r;
 	if ((r = sd_event_new(&listener.event)) < 0 ||
-	    (r = sd_event_add_io(listener.event, NULL, listener.events->fd, EPOLLIN, on_connection_event,
-				 NULL)) < 0 ||
-	    (r = sd_event_add_io(listener.event, NULL, CHILD_SOCKET, EPOLLIN, on_answer, NULL)) < 0)
+	    (r = sd_event_add_io(listener.event, nullptr, listener.events->fd, EPOLLIN, on_connection_event,
+				 nullptr)) < 0 ||
+	    (r = sd_event_add_io(listener.event, nullptr, CHILD_SOCKET, EPOLLIN, on_answer, nullptr)) < 0)
 		return error_set(error, ERROR_FAILED, "cannot set up the event loop: %s", strerror(-r));
 	return 0;
 }
 
 void listener_main(pid_t daemon)
 {
-	Error error = { 0 };
-	Frame first = { 0 };
+	Error error = {};
+	Frame first = {};
 
 	if (start(&error) < 0)
 		message_set_error(&first.message, &error);

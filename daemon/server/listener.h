@@ -17,4 +17,5 @@ typedef struct Frame {
 	Message message;
 } Frame;
 
-void listener_main(pid_t daemon) __attribute__((noreturn));
+[[noreturn]]
+void listener_main(pid_t daemon);

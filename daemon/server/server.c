@@ -9,9 +9,9 @@
 #include "worker/child.h"
 
 /* Long enough for the clients of the last export to hear that they were fenced. */
-#define LINGER (6 * SEC)
+constexpr Usec LINGER = 6 * SEC;
 /* An earlier daemon's listener may still have the port for a moment. */
-#define PORT_PATIENCE SEC
+constexpr Usec PORT_PATIENCE = SEC;
 
 typedef struct Call {
 	Question question;
@@ -23,7 +23,7 @@ typedef struct Call {
 struct Server {
 	Manager *manager;
 	Secret name;
-	sd_event_source *socket; /* NULL while there is no listener. */
+	sd_event_source *socket; /* nullptr while there is no listener. */
 	bool listening;
 	Error failure;
 	Backoff backoff;
@@ -61,7 +61,7 @@ void server_free(Server *server)
 void server_restart(Server *server)
 {
 	stop(server);
-	server->backoff = (Backoff){ 0 };
+	server->backoff = (Backoff){};
 }
 
 void server_notice_links(Server *server)
@@ -97,12 +97,12 @@ static int on_frame(sd_event_source *source, int fd, uint32_t events, void *cont
 	} else if (frame->connection) {
 		call->question.asked_at = clock_now();
 		TAILQ_INSERT_TAIL(&server->calls, call, link);
-		call = NULL;
+		call = nullptr;
 	} else if (message_get_error(&frame->message, &error) < 0) {
 		fail(server, &error);
 	} else {
 		server->listening = true;
-		server->backoff = (Backoff){ 0 };
+		server->backoff = (Backoff){};
 		error_clear(&server->failure);
 		INDEX_FOREACH(Export, export, &server->manager->host.exports)
 			if (export->object.item)

@@ -30,7 +30,7 @@ static bool is_in_records(const TextList *identities)
 	for (const char *name; (name = directory_next(records));) {
 		AUTO_CLOSE int fd =
 			text_after(name, "export-") ? openat(dirfd(records), name, O_RDONLY | O_CLOEXEC) : -1;
-		AUTO_JSON json_object *record = fd < 0 ? NULL : json_object_from_fd(fd);
+		AUTO_JSON json_object *record = fd < 0 ? nullptr : json_object_from_fd(fd);
 		const char *access = json_get_text(json_object_object_get(record, "spec"), "access");
 
 		if (is_among(identities, json_get_text(record, "identity")) &&
@@ -43,16 +43,16 @@ static bool is_in_records(const TextList *identities)
 /* At boot, disks come before the daemon, and their links do not exist yet. */
 static bool is_in_files(const TextList *identities, const char *kernel_name)
 {
-	CLEANUP(config_clear) Config config = { 0 };
+	CLEANUP(config_clear) Config config = {};
 	AUTO_FREE char *node = block_node(kernel_name),
 		       *names = text_format(" %s %s ", node, getenv("DEVLINKS") ?: "");
 
 	config_add_host(&config);
 	INDEX_FOREACH(Entry, entry, &config.exports) {
 		AUTO_FREE char *source = text_format(" %s ", entry->export.source);
-		AUTO_JSON json_object *binding = NULL;
+		AUTO_JSON json_object *binding = nullptr;
 
-		binding_read(&entry->export, &binding, &(Error){ 0 });
+		binding_read(&entry->export, &binding, &(Error){});
 
 		const char *identity = binding_identity(binding, &entry->export);
 		bool lasting = identity && !text_after(identity, IDENTITY_OF_BOOT);
@@ -67,7 +67,7 @@ bool device_is_exported(const char *kernel_name)
 {
 	AUTO_CLOSE int device = directory_open(AT_FDCWD, "/sys/class/block/%s", kernel_name),
 		       parent = directory_open(device, "..");
-	CLEANUP(text_list_clear) TextList identities = { 0 };
+	CLEANUP(text_list_clear) TextList identities = {};
 
 	add_identity(&identities, device);
 	if (faccessat(device, "partition", F_OK, 0) == 0)

@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 /* In the child. */
-#define CHILD_SOCKET 3
+constexpr int CHILD_SOCKET = 3;
 
 /* RUN gets the daemon's process ID, and does not return. SOURCE owns the daemon's end of the socket. */
 int child_spawn(sd_event *event, const char *name, void (*run)(pid_t daemon), sd_event_io_handler_t handler,

@@ -13,7 +13,7 @@
 #include "worker/child.h"
 
 #define WORKERS_LOCK RUNTIME_DIRECTORY "/workers"
-#define IDLE_SECONDS 5
+constexpr int IDLE_SECONDS = 5;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t thread_ended = PTHREAD_COND_INITIALIZER;
@@ -26,7 +26,7 @@ static void add_thread(void)
 {
 	pthread_t thread;
 
-	if (pthread_create(&thread, NULL, serve, NULL) != 0)
+	if (pthread_create(&thread, nullptr, serve, nullptr) != 0)
 		return;
 	pthread_detach(thread);
 	threads++;
@@ -56,7 +56,7 @@ static bool take_request(StepRequest *request)
 static void *serve(void *unused)
 {
 	StepRequest request;
-	StepReply reply = { 0 };
+	StepReply reply = {};
 
 	while (take_request(&request)) {
 		reply.id = request.id;
@@ -72,7 +72,7 @@ static void *serve(void *unused)
 	threads--;
 	pthread_cond_signal(&thread_ended);
 	pthread_mutex_unlock(&lock);
-	return NULL;
+	return nullptr;
 }
 
 /* Each worker locks the byte whose number is its daemon's process ID, for as long as it lives. */

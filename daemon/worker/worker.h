@@ -17,6 +17,7 @@ typedef struct StepReply {
 } StepReply;
 
 /* Serves requests from the socket until the daemon closes it, finishes those under way, and exits. */
-void worker_main(pid_t daemon) __attribute__((noreturn));
+[[noreturn]]
+void worker_main(pid_t daemon);
 
 bool worker_of_earlier_daemon_lives(void);

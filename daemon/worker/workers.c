@@ -9,7 +9,7 @@
 #include "worker/child.h"
 #include "worker/worker.h"
 
-#define RESPAWN_PAUSE (100 * MSEC)
+constexpr Usec RESPAWN_PAUSE = 100 * MSEC;
 
 typedef TAILQ_HEAD(TaskQueue, Task) TaskQueue;
 
@@ -23,7 +23,7 @@ struct Task {
 
 struct Workers {
 	sd_event *event;
-	sd_event_source *socket; /* NULL while there is no worker. */
+	sd_event_source *socket; /* nullptr while there is no worker. */
 	sd_event_source *respawn;
 	TaskQueue unsent, running;
 	uint64_t last_id;
@@ -66,7 +66,7 @@ static void on_worker_ended(Workers *workers, sd_event_source *socket)
 
 	if (socket == workers->socket) {
 		log_message(LOG_WARNING, "The worker process ended; starting another.");
-		workers->socket = NULL;
+		workers->socket = nullptr;
 		respawn_soon(workers);
 	} else {
 		sd_event_source_set_floating(sd_event_source_ref(socket), false);
@@ -156,7 +156,7 @@ void workers_free(Workers *workers)
 
 void workers_replace(Workers *workers)
 {
-	sd_event_source *old = TAKE(workers->socket, NULL);
+	sd_event_source *old = TAKE(workers->socket, nullptr);
 
 	if (!old)
 		return;
@@ -189,5 +189,5 @@ Task *workers_submit(Workers *workers, const Step *step, StepDone done, void *ow
 
 void task_abandon(Task *task)
 {
-	task->done = NULL;
+	task->done = nullptr;
 }

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
 /* Microseconds: a duration, or a point on CLOCK_MONOTONIC. */
 typedef uint64_t Usec;
 
-#define MSEC ((Usec)1000)
-#define SEC (1000 * MSEC)
-#define MINUTE (60 * SEC)
-#define FOREVER UINT64_MAX
+constexpr Usec MSEC = 1000;
+constexpr Usec SEC = 1000 * MSEC;
+constexpr Usec MINUTE = 60 * SEC;
+constexpr Usec FOREVER = UINT64_MAX;
 
 static inline Usec clock_now(void)
 {

@@ -50,7 +50,7 @@ const char *error_remedy(const Error *error)
 {
 	const char *newline = strchr(error->text, '\n');
 
-	return newline ? newline + 1 : NULL;
+	return newline ? newline + 1 : nullptr;
 }
 
 const char *error_code_name(ErrorCode code)

@@ -1,8 +1,6 @@
 /* Errors as values: made where the cause is known, and carried unchanged to the user. */
 #pragma once
 
-#include <stdbool.h>
-
 typedef enum ErrorCode {
 	ERROR_NONE,
 	ERROR_FAILED,
@@ -24,8 +22,8 @@ typedef struct Error {
 	char text[1024]; /* The cause and, on a second line, the remedy. Always valid UTF-8. */
 } Error;
 
-Error *error_format(Error *error, ErrorCode code, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+Error *error_format(Error *error, ErrorCode code, const char *format, ...);
 
 static inline int error_result(const Error *error)
 {
@@ -45,7 +43,7 @@ static inline void error_clear(Error *error)
 }
 
 int error_cause_length(const Error *error);
-const char *error_remedy(const Error *error); /* NULL if there is none. */
+const char *error_remedy(const Error *error); /* nullptr if there is none. */
 
 const char *error_code_name(ErrorCode code);
 const char *error_bus_name(ErrorCode code);

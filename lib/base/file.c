@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define SYSFS_PAGE_SIZE 4096
+constexpr int SYSFS_PAGE_SIZE = 4096;
 
 int directory_open(int parent, const char *format, ...)
 {
@@ -30,7 +30,7 @@ DIR *directory_list(int parent, const char *name)
 {
 	int fd = directory_open(parent, "%s", name);
 
-	return fd < 0 ? NULL : must(fdopendir(fd));
+	return fd < 0 ? nullptr : must(fdopendir(fd));
 }
 
 const char *directory_next(DIR *listing)
@@ -40,7 +40,7 @@ const char *directory_next(DIR *listing)
 	while (listing && (entry = readdir(listing)))
 		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
 			return entry->d_name;
-	return NULL;
+	return nullptr;
 }
 
 int file_read(int directory, const char *name, char *buffer, size_t size)

@@ -28,7 +28,7 @@ void *index_get(const Index *index, const char *key)
 {
 	size_t position = index_position(index, key);
 
-	return holds(index, position, key) ? index->entries[position].value : NULL;
+	return holds(index, position, key) ? index->entries[position].value : nullptr;
 }
 
 void index_put(Index *index, const char *key, void *value)
@@ -62,5 +62,5 @@ void index_remove(Index *index, const char *key, const void *value)
 void index_clear(Index *index)
 {
 	free(index->entries);
-	*index = (Index){ 0 };
+	*index = (Index){};
 }

@@ -15,17 +15,17 @@ typedef struct Index {
 
 #define INDEX_FOREACH(type, item, index)                                                                     \
 	for (size_t item##_at = 0; item##_at < (index)->count; item##_at++)                                  \
-		for (__typeof__(type) *(item) = (index)->entries[item##_at].value; item; (item) = NULL)
+		for (typeof(type) *(item) = (index)->entries[item##_at].value; item; (item) = nullptr)
 
 /* The loop's body may remove the current item. */
 #define INDEX_FOREACH_REVERSE(type, item, index)                                                             \
 	for (size_t item##_at = (index)->count; item##_at-- > 0;)                                            \
-		for (__typeof__(type) *(item) = (index)->entries[item##_at].value; item; (item) = NULL)
+		for (typeof(type) *(item) = (index)->entries[item##_at].value; item; (item) = nullptr)
 
 #define INDEX_FOREACH_WITH_PREFIX(type, item, index, prefix)                                                 \
 	for (size_t item##_at = index_position(index, prefix);                                               \
 	     item##_at < (index)->count && text_after((index)->entries[item##_at].key, prefix); item##_at++) \
-		for (__typeof__(type) *(item) = (index)->entries[item##_at].value; item; (item) = NULL)
+		for (typeof(type) *(item) = (index)->entries[item##_at].value; item; (item) = nullptr)
 
 /* The position of the first key that does not sort before KEY. */
 size_t index_position(const Index *index, const char *key);

@@ -38,7 +38,7 @@ static int read_value(const Key *key, json_object *value, void *target, Error *e
 
 static int unknown_key(const char *name, const Key *keys, Error *error)
 {
-	CLEANUP(text_list_clear) TextList known = { 0 };
+	CLEANUP(text_list_clear) TextList known = {};
 	Suggestion suggestion = { .word = name };
 
 	for (const Key *key = keys; key->name; key++) {
@@ -72,7 +72,7 @@ int json_read_keys(json_object *object, const Key *keys, void *target, Error *er
 json_object *json_text(const char *text)
 {
 	if (!text)
-		return NULL;
+		return nullptr;
 
 	AUTO_FREE char *escaped = text_escape(text);
 	return must(json_object_new_string(escaped));

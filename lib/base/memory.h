@@ -2,7 +2,6 @@
 #pragma once
 
 #include <dirent.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -18,7 +17,7 @@
 
 /* Defines FUNCTION_pointer(), for use with CLEANUP(). */
 #define DEFINE_CLEANUP(type, function)                                                                       \
-	static inline void function##_pointer(__typeof__(type) *pointer)                                     \
+	static inline void function##_pointer(typeof(type) *pointer)                                         \
 	{                                                                                                    \
 		if (*pointer)                                                                                \
 			function(*pointer);                                                                  \
@@ -27,12 +26,13 @@
 /* Moves a value out of a variable, so that its clean-up does nothing. */
 #define TAKE(variable, empty)                                                                                \
 	({                                                                                                   \
-		__typeof__(variable) taken = (variable);                                                     \
+		typeof(variable) taken = (variable);                                                         \
 		(variable) = (empty);                                                                        \
 		taken;                                                                                       \
 	})
 
-void *must(void *allocation) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]]
+void *must(void *allocation);
 
 static inline void free_pointer(void *pointer)
 {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -24,17 +25,17 @@ static const Unit size_units[] = {
 	{ { "G", "g", "GiB" }, 1ULL << 30 },
 	{ { "T", "t", "TiB" }, 1ULL << 40 },
 	{ { "P", "p", "PiB" }, 1ULL << 50 },
-	{ { NULL }, 0 },
+	{ { nullptr }, 0 },
 };
 
 static const Unit time_units[] = {
 	{ { "ms", "msec" }, MSEC },     { { "", "s", "sec" }, SEC },   { { "m", "min" }, MINUTE },
-	{ { "h", "hr" }, 60 * MINUTE }, { { "d" }, 60 * MINUTE * 24 }, { { NULL }, 0 },
+	{ { "h", "hr" }, 60 * MINUTE }, { { "d" }, 60 * MINUTE * 24 }, { { nullptr }, 0 },
 };
 
 int parse_integer(const char *what, const char *text, int min, int max, int *value, Error *error)
 {
-	long number = strtol(text, NULL, 10);
+	long number = strtol(text, nullptr, 10);
 
 	if (!text_is_number(text + (*text == '-')) || number < min || number > max)
 		return error_set(error, ERROR_INVALID,
@@ -78,8 +79,8 @@ static bool read_term(const char **text, const Unit *units, uint64_t *value)
 	if ((length == 0 && **text) || !(factor = unit_factor(units, rest, length)))
 		return false;
 
-	return !__builtin_mul_overflow(whole, factor, value) &&
-	       !__builtin_add_overflow(*value, (uint64_t)((long double)fraction * factor / scale), value);
+	return !ckd_mul(value, whole, factor) &&
+	       !ckd_add(value, *value, (uint64_t)((long double)fraction * factor / scale));
 }
 
 /* Reads a sum of terms, such as "1min 30s". */
@@ -89,7 +90,7 @@ static bool read_quantity(const char *text, const Unit *units, uint64_t *sum)
 
 	*sum = 0;
 	do {
-		if (!read_term(&text, units, &term) || __builtin_add_overflow(*sum, term, sum))
+		if (!read_term(&text, units, &term) || ckd_add(sum, *sum, term))
 			return false;
 	} while (*text);
 	return *sum <= INT64_MAX;
@@ -118,7 +119,7 @@ int parse_duration(const char *what, const char *text, Usec *duration, Error *er
 
 int parse_choice(const char *what, const char *text, const char *const *names, Error *error)
 {
-	CLEANUP(text_list_clear) TextList choices = { 0 };
+	CLEANUP(text_list_clear) TextList choices = {};
 	Suggestion suggestion = { .word = text };
 
 	for (int i = 0; names[i]; i++)

@@ -9,7 +9,7 @@ static const char digits[] = "0123456789abcdef";
 
 Secret secret_new(void)
 {
-	Secret secret = { 0 };
+	Secret secret = {};
 
 	for (size_t i = 0; i < SECRET_LENGTH; i++)
 		secret.text[i] = digits[arc4random_uniform(sizeof(digits) - 1)];
@@ -20,7 +20,7 @@ bool secret_parse(const char *text, Secret *secret)
 {
 	bool valid = text && strlen(text) == SECRET_LENGTH && strspn(text, digits) == SECRET_LENGTH;
 
-	*secret = (Secret){ 0 };
+	*secret = (Secret){};
 	if (valid)
 		TEXT_COPY(secret->text, text);
 	return valid;

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 
-#define SUGGESTION_LENGTH_MAX 127
+constexpr int SUGGESTION_LENGTH_MAX = 127;
 
 bool text_equal(const char *a, const char *b)
 {
@@ -19,7 +19,7 @@ const char *text_after(const char *text, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
-	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+	return strncmp(text, prefix, length) == 0 ? text + length : nullptr;
 }
 
 bool text_is_number(const char *text)
@@ -37,7 +37,7 @@ void text_copy(char *buffer, size_t size, const char *text)
 
 char *text_duplicate(const char *text)
 {
-	return text ? must(strdup(text)) : NULL;
+	return text ? must(strdup(text)) : nullptr;
 }
 
 char *text_format(const char *format, ...)
@@ -47,7 +47,7 @@ char *text_format(const char *format, ...)
 
 	va_start(arguments, format);
 	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+		text = nullptr;
 	va_end(arguments);
 	return must(text);
 }
@@ -171,7 +171,7 @@ const char *text_quote(char buffer[static QUOTED_SIZE], const char *text)
 
 int text_check_word(const char *what, const char *text, size_t max_length, Error *error)
 {
-	const char *fault = NULL;
+	const char *fault = nullptr;
 	uint32_t character;
 
 	if (!*text)
@@ -247,7 +247,7 @@ void text_list_copy(TextList *list, const TextList *from)
 
 char *text_list_join(const TextList *list, const char *separator)
 {
-	char *joined = NULL;
+	char *joined = nullptr;
 	size_t size;
 	FILE *stream = must(open_memstream(&joined, &size));
 
@@ -262,7 +262,7 @@ void text_list_clear(TextList *list)
 	for (size_t i = 0; i < list->count; i++)
 		free(list->items[i]);
 	free(list->items);
-	*list = (TextList){ 0 };
+	*list = (TextList){};
 }
 
 /* Edits needed to turn one word into the other; swapping two neighbours counts as one. */

@@ -1,7 +1,6 @@
 /* Strings, and the checks that keep users' text from becoming anything but text. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -16,29 +15,30 @@ typedef struct TextList {
 /* Collects the candidate that is nearest to a mistyped word. */
 typedef struct Suggestion {
 	const char *word;
-	const char *best; /* NULL while nothing is near. */
+	const char *best; /* nullptr while nothing is near. */
 	size_t distance;
 } Suggestion;
 
 #define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
 
 /* Unchecked text, made safe and short enough for a message. Lives until the end of the block. */
-#define SHOWN_SIZE 160
-#define SHOWN(text) text_shorten((char[SHOWN_SIZE]){ 0 }, text)
+constexpr int SHOWN_SIZE = 160;
+#define SHOWN(text) text_shorten((char[SHOWN_SIZE]){}, text)
 
 /* A name of at most 255 bytes, as one word for a shell. Lives until the end of the block. */
-#define QUOTED_SIZE 1024
-#define QUOTED(text) text_quote((char[QUOTED_SIZE]){ 0 }, text)
+constexpr int QUOTED_SIZE = 1024;
+#define QUOTED(text) text_quote((char[QUOTED_SIZE]){}, text)
 
 /* "Did you mean X? " or nothing, to start a remedy with. Lives until the end of the block. */
-#define DID_YOU_MEAN(suggestion) suggestion_format((char[SHOWN_SIZE * 2]){ 0 }, suggestion)
+#define DID_YOU_MEAN(suggestion) suggestion_format((char[SHOWN_SIZE * 2]){}, suggestion)
 
-bool text_equal(const char *a, const char *b);                /* Either may be NULL. */
-const char *text_after(const char *text, const char *prefix); /* NULL if it starts otherwise. */
+bool text_equal(const char *a, const char *b);                /* Either may be nullptr. */
+const char *text_after(const char *text, const char *prefix); /* nullptr if it starts otherwise. */
 bool text_is_number(const char *text);
 void text_copy(char *buffer, size_t size, const char *text);
-char *text_duplicate(const char *text); /* NULL stays NULL. */
-char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *text_duplicate(const char *text); /* nullptr stays nullptr. */
+[[gnu::format(printf, 1, 2), gnu::returns_nonnull]]
+char *text_format(const char *format, ...);
 
 bool text_is_utf8(const char *text);
 void text_repair(char *text);        /* Replaces each byte that is not UTF-8 with '?'. */
@@ -64,7 +64,7 @@ const char *suggestion_format(char buffer[static SHOWN_SIZE * 2], const Suggesti
 /* Cuts LIST, a text, at its spaces. */
 #define LIST_FOREACH_WORD(word, list)                                                                        \
 	for (char *word##_rest, *(word) = strtok_r(list, " ", &word##_rest); word;                           \
-	     (word) = strtok_r(NULL, " ", &word##_rest))
+	     (word) = strtok_r(nullptr, " ", &word##_rest))
 
 /* Never 0. Tells contents apart, but not against an adversary. */
 uint64_t bytes_hash(const void *bytes, size_t size);

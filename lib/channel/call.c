@@ -7,7 +7,7 @@
 #include "channel/connection.h"
 #include "kernel/probe.h"
 
-#define IDLE_LIFETIME (6 * SEC)
+constexpr Usec IDLE_LIFETIME = 6 * SEC;
 
 /* The threads that work for one session take turns on one connection. */
 typedef struct Line {
@@ -40,7 +40,7 @@ static int call_on_line(Line *line, const PairList *pairs, Message *message, Err
 
 	if (r >= 0)
 		return 0;
-	connection_close(TAKE(line->connection, NULL));
+	connection_close(TAKE(line->connection, nullptr));
 	if (r == -ETIMEDOUT)
 		return error_no_answer(&pairs->items[0], error);
 
@@ -51,7 +51,7 @@ static int call_on_line(Line *line, const PairList *pairs, Message *message, Err
 	if ((line->connection = connection_open(&probed.items[best])) &&
 	    connection_exchange(line->connection, message) >= 0)
 		return 0;
-	connection_close(TAKE(line->connection, NULL));
+	connection_close(TAKE(line->connection, nullptr));
 	return error_no_answer(&probed.items[best], error);
 }
 
@@ -62,7 +62,7 @@ static Line *line_take(const char *session)
 	if (!line) {
 		line = NEW(Line);
 		line->session = text_duplicate(session);
-		pthread_mutex_init(&line->turn, NULL);
+		pthread_mutex_init(&line->turn, nullptr);
 		index_put(&lines, line->session, line);
 	}
 	line->users++;

@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <sys/utsname.h>
 
-#define CONNECT_PATIENCE (2 * SEC)
-#define ANSWER_PATIENCE (8 * SEC)
-#define SOURCE_PORT_FIRST 665
+constexpr Usec CONNECT_PATIENCE = 2 * SEC;
+constexpr Usec ANSWER_PATIENCE = 8 * SEC;
+constexpr int SOURCE_PORT_FIRST = 665;
 
 void connection_close(Connection *connection)
 {
@@ -63,16 +63,16 @@ Connection *connection_open(const AddressPair *pair)
 	const int patience = CONNECT_PATIENCE / MSEC;
 
 	if (!(connection->events = rdma_create_event_channel()) ||
-	    rdma_create_id(connection->events, &wire->id, NULL, RDMA_PS_TCP) < 0 ||
+	    rdma_create_id(connection->events, &wire->id, nullptr, RDMA_PS_TCP) < 0 ||
 	    bind_privileged(wire->id, &pair->source) < 0 ||
 	    !await_event(connection,
-			 rdma_resolve_addr(wire->id, NULL, (struct sockaddr *)&destination, patience),
+			 rdma_resolve_addr(wire->id, nullptr, (struct sockaddr *)&destination, patience),
 			 RDMA_CM_EVENT_ADDR_RESOLVED) ||
 	    !await_event(connection, rdma_resolve_route(wire->id, patience), RDMA_CM_EVENT_ROUTE_RESOLVED) ||
 	    wire_open(wire) < 0 ||
 	    !await_event(connection, rdma_connect(wire->id, &parameters), RDMA_CM_EVENT_ESTABLISHED))
-		return NULL;
-	return TAKE(connection, NULL);
+		return nullptr;
+	return TAKE(connection, nullptr);
 }
 
 int connection_await(Connection *connection)

@@ -9,7 +9,7 @@ typedef struct Connection {
 	Wire wire;
 } Connection;
 
-Connection *connection_open(const AddressPair *pair); /* NULL if nothing answers. */
+Connection *connection_open(const AddressPair *pair); /* nullptr if nothing answers. */
 void connection_close(Connection *connection);
 DEFINE_CLEANUP(Connection *, connection_close)
 #define AUTO_CONNECTION CLEANUP(connection_close_pointer)

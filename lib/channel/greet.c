@@ -5,7 +5,7 @@
 #include "kernel/route.h"
 
 /* Short, as a pair in one subnet is kept even if it stays silent. */
-#define WAIT_FOR_FURTHER (400 * MSEC)
+constexpr Usec WAIT_FOR_FURTHER = 400 * MSEC;
 
 typedef struct Greeting {
 	Contact *contact;
@@ -41,7 +41,7 @@ static const Endpoint *find_endpoint(const Greeting *greeting, const Address *ad
 	for (size_t i = 0; i < greeting->endpoints.count; i++)
 		if (address_equal(&greeting->endpoints.items[i].subnet.address, address))
 			return &greeting->endpoints.items[i];
-	return NULL;
+	return nullptr;
 }
 
 /* A second path to the same link would fail together with the first. */

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 /* An address may be this far ahead of its rate. */
-#define BURST SEC
+constexpr Usec BURST = SEC;
 
 static struct Bucket *find_bucket(Limits *limits, const Address *address)
 {

@@ -4,13 +4,13 @@
 #include "base/clock.h"
 #include "model/address.h"
 
-#define CONNECTIONS_MAX 2048
-#define CONNECTIONS_PER_ADDRESS 256
-#define MESSAGES_PER_SECOND 20000
-#define CONNECTS_PER_SECOND 500
+constexpr int CONNECTIONS_MAX = 2048;
+constexpr int CONNECTIONS_PER_ADDRESS = 256;
+constexpr int MESSAGES_PER_SECOND = 20000;
+constexpr int CONNECTS_PER_SECOND = 500;
 
 /* Addresses share these by a hash, so that a flood of new ones takes no memory. */
-#define LIMIT_BUCKETS 4096
+constexpr int LIMIT_BUCKETS = 4096;
 
 typedef struct Limits {
 	unsigned connections;

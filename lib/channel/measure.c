@@ -3,9 +3,9 @@
 #include "channel/connection.h"
 
 /* Well within what a server takes from one address at once. */
-#define ROUNDS_MAX 1000
-#define ROUNDS_TIME (500 * MSEC)
-#define READING_TIME SEC
+constexpr int ROUNDS_MAX = 1000;
+constexpr Usec ROUNDS_TIME = 500 * MSEC;
+constexpr Usec READING_TIME = SEC;
 
 static uint64_t nanoseconds(void)
 {

@@ -19,10 +19,7 @@ typedef struct Entry {
 	size_t offset, size;
 } Entry;
 
-#define ENTRY(member, type)                                                                                  \
-	{                                                                                                    \
-#member, type, offsetof(Message, member), sizeof(((Message *)NULL)->member)                  \
-	}
+#define ENTRY(member, type) { #member, type, offsetof(Message, member), sizeof(((Message *)nullptr)->member) }
 
 static const Entry entries[] = {
 	ENTRY(topic, ENTRY_WORD),   ENTRY(host, ENTRY_WORD),         ENTRY(export, ENTRY_WORD),
@@ -33,8 +30,8 @@ static const Entry entries[] = {
 	ENTRY(remedy, ENTRY_TEXT),
 };
 
-_Static_assert(sizeof(Message) + ELEMENTS(entries) * 32 < MESSAGE_SIZE_MAX,
-	       "a full message must fit, with its keys");
+static_assert(sizeof(Message) + ELEMENTS(entries) * 32 < MESSAGE_SIZE_MAX,
+	      "a full message must fit, with its keys");
 
 size_t message_encode(const Message *message, char buffer[static MESSAGE_SIZE_MAX])
 {
@@ -53,7 +50,7 @@ size_t message_encode(const Message *message, char buffer[static MESSAGE_SIZE_MA
 
 static int decode_value(const Entry *entry, const char *text, void *value, Error *error)
 {
-	AUTO_FREE char *escaped = entry->type == ENTRY_TEXT ? text_escape(text) : NULL;
+	AUTO_FREE char *escaped = entry->type == ENTRY_TEXT ? text_escape(text) : nullptr;
 
 	if (entry->type == ENTRY_NUMBER)
 		return parse_size(entry->key, text, value, error);
@@ -73,12 +70,12 @@ int message_decode(const char *bytes, size_t size, Message *message, Error *erro
 {
 	const char *version = size > 0 && size <= MESSAGE_SIZE_MAX && !bytes[size - 1]
 				      ? text_after(bytes, "version=")
-				      : NULL;
+				      : nullptr;
 
-	*message = (Message){ 0 };
+	*message = (Message){};
 	if (!version)
 		return error_set(error, ERROR_INVALID, "the message is not one of rnbdd's");
-	if (!text_is_number(version) || strtol(version, NULL, 10) != CHANNEL_VERSION)
+	if (!text_is_number(version) || strtol(version, nullptr, 10) != CHANNEL_VERSION)
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "the two hosts' rnbdd speak versions %d and %.8s of their protocol\nUpgrade "
 				 "the older one.",
@@ -166,7 +163,7 @@ void endpoints_parse(const Message *message, EndpointList *endpoints)
 		if (!link)
 			continue;
 		*link++ = '\0';
-		endpoint.link = strtoul(link, NULL, 10);
+		endpoint.link = strtoul(link, nullptr, 10);
 		if (subnet_parse(word, &endpoint.subnet) && endpoints->count < PATHS_MAX)
 			endpoints->items[endpoints->count++] = endpoint;
 	}

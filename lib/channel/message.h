@@ -8,13 +8,13 @@
 #include "base/secret.h"
 #include "model/spec.h"
 
-#define CHANNEL_VERSION 1
+constexpr int CHANNEL_VERSION = 1;
 /* Below 1024, so that only root can listen there. Callers must come from such a port too. */
-#define CHANNEL_PORT 934
-#define PRIVILEGED_PORTS 1024
+constexpr int CHANNEL_PORT = 934;
+constexpr int PRIVILEGED_PORTS = 1024;
 
-#define MESSAGE_SIZE_MAX 8192
-#define MESSAGE_LIST_SIZE 4096
+constexpr int MESSAGE_SIZE_MAX = 8192;
+constexpr int MESSAGE_LIST_SIZE = 4096;
 
 #define TOPIC_HELLO "hello"       /* Gives server, port and addresses; to a client also session and pass. */
 #define TOPIC_LIST "list"         /* Gives the caller's exports that sort after the one named. */

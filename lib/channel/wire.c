@@ -7,9 +7,9 @@
 #define SENDS_MAX (READS_MAX + 1)
 
 /* 4.096 us times two to this power: 67 ms. With the retries, a dead path shows in half a second. */
-#define ACK_TIMEOUT 14
-#define RETRIES 7
-#define RETRIES_WITHOUT_ROOM 2
+constexpr int ACK_TIMEOUT = 14;
+constexpr int RETRIES = 7;
+constexpr int RETRIES_WITHOUT_ROOM = 2;
 
 int wire_open(Wire *wire)
 {
@@ -17,7 +17,7 @@ int wire_open(Wire *wire)
 
 	if (!(wire->completions = ibv_create_comp_channel(id->verbs)) ||
 	    fcntl(wire->completions->fd, F_SETFL, O_NONBLOCK) < 0 ||
-	    !(wire->queue = ibv_create_cq(id->verbs, SENDS_MAX + 1, NULL, wire->completions, 0)))
+	    !(wire->queue = ibv_create_cq(id->verbs, SENDS_MAX + 1, nullptr, wire->completions, 0)))
 		return -errno;
 
 	struct ibv_qp_init_attr attributes = {
@@ -30,7 +30,7 @@ int wire_open(Wire *wire)
 
 	rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &(uint8_t){ ACK_TIMEOUT },
 			sizeof(uint8_t));
-	if (rdma_create_qp(id, NULL, &attributes) < 0 ||
+	if (rdma_create_qp(id, nullptr, &attributes) < 0 ||
 	    !(wire->region =
 		      ibv_reg_mr(id->pd, &wire->buffers, sizeof(wire->buffers), IBV_ACCESS_LOCAL_WRITE)))
 		return -errno;
@@ -42,15 +42,15 @@ void wire_close(Wire *wire)
 	if (wire->id && wire->id->qp)
 		rdma_destroy_qp(wire->id);
 	if (wire->ballast)
-		ibv_dereg_mr(TAKE(wire->ballast, NULL));
+		ibv_dereg_mr(TAKE(wire->ballast, nullptr));
 	if (wire->region)
-		ibv_dereg_mr(TAKE(wire->region, NULL));
+		ibv_dereg_mr(TAKE(wire->region, nullptr));
 	if (wire->queue)
-		ibv_destroy_cq(TAKE(wire->queue, NULL));
+		ibv_destroy_cq(TAKE(wire->queue, nullptr));
 	if (wire->completions)
-		ibv_destroy_comp_channel(TAKE(wire->completions, NULL));
+		ibv_destroy_comp_channel(TAKE(wire->completions, nullptr));
 	if (wire->id)
-		rdma_destroy_id(TAKE(wire->id, NULL));
+		rdma_destroy_id(TAKE(wire->id, nullptr));
 }
 
 struct rdma_conn_param wire_parameters(void)
@@ -103,7 +103,7 @@ int wire_receive(Wire *wire)
 int wire_add_ballast(Wire *wire, bool offered)
 {
 	/* On a page boundary, so that they can be known by the address 0, which tells the peer nothing. */
-	static _Alignas(65536) char source[BALLAST_SIZE], sink[BALLAST_SIZE];
+	alignas(65536) static char source[BALLAST_SIZE], sink[BALLAST_SIZE];
 
 	/* iWARP lets the answer to a read arrive only where the peer may write. */
 	int sink_access =

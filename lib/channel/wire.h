@@ -11,7 +11,7 @@ typedef struct Wire {
 		*completions; /* Its descriptor turns readable when there is something to receive. */
 	struct ibv_cq *queue;
 	struct ibv_mr *region;
-	struct ibv_mr *ballast; /* Zeros that are read to measure the path; NULL until then. */
+	struct ibv_mr *ballast; /* Zeros that are read to measure the path; nullptr until then. */
 	struct {
 		char incoming[MESSAGE_SIZE_MAX], outgoing[MESSAGE_SIZE_MAX];
 	} buffers;
@@ -32,8 +32,8 @@ int wire_send(Wire *wire, const Message *message);
 /* Never blocks. Returns the size of what is now in the incoming buffer, or -EAGAIN. */
 int wire_receive(Wire *wire);
 
-#define BALLAST_SIZE (128 << 10)
-#define READS_MAX 4
+constexpr int BALLAST_SIZE = 128 << 10;
+constexpr int READS_MAX = 4;
 
 /* All wires of a process share the memory. With OFFERED, the peer may read it. */
 int wire_add_ballast(Wire *wire, bool offered);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#define BINDING_VERSION 1
+constexpr int BINDING_VERSION = 1;
 
 json_object *binding_from_export(const Export *export)
 {
@@ -30,7 +30,7 @@ int binding_read(const ExportSpec *spec, json_object **result, Error *error)
 	if (fd < 0 && errno == ENOENT)
 		return 0;
 
-	AUTO_JSON json_object *binding = fd < 0 ? NULL : json_object_from_fd(fd);
+	AUTO_JSON json_object *binding = fd < 0 ? nullptr : json_object_from_fd(fd);
 	if (json_get_number(binding, "version") != BINDING_VERSION)
 		return error_set(error, ERROR_FAILED,
 				 "%s is damaged, or from a later release\nIf you remove it, clients have to "
@@ -40,7 +40,7 @@ int binding_read(const ExportSpec *spec, json_object **result, Error *error)
 	bool same = spec->identity && !text_after(spec->identity, IDENTITY_OF_BOOT)
 			    ? text_equal(json_get_text(binding, "identity"), spec->identity)
 			    : text_equal(json_get_text(binding, "source"), spec->source);
-	*result = same ? TAKE(binding, NULL) : NULL;
+	*result = same ? TAKE(binding, nullptr) : nullptr;
 	return 0;
 }
 
@@ -62,8 +62,8 @@ bool binding_restore_token(json_object *binding, Grant *grant)
 
 bool binding_has_token(const char *export, const Secret *token)
 {
-	AUTO_FREE char *path = name_check(export, &(Error){ 0 }) < 0 ? NULL : binding_path(export);
-	AUTO_JSON json_object *binding = path ? json_object_from_file(path) : NULL;
+	AUTO_FREE char *path = name_check(export, &(Error){}) < 0 ? nullptr : binding_path(export);
+	AUTO_JSON json_object *binding = path ? json_object_from_file(path) : nullptr;
 	json_object *tokens = json_object_object_get(binding, "tokens");
 	bool has = false;
 	Secret known;

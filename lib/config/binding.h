@@ -5,10 +5,10 @@
 
 json_object *binding_from_export(const Export *export);
 
-/* Leaves BINDING NULL if there is none for that source. */
+/* Leaves BINDING nullptr if there is none for that source. */
 int binding_read(const ExportSpec *spec, json_object **binding, Error *error);
 
-/* What the source must have; NULL if anything will do. BINDING may be NULL. */
+/* What the source must have; nullptr if anything will do. BINDING may be nullptr. */
 const char *binding_identity(json_object *binding, const ExportSpec *spec);
 /* Returns whether GRANT got its old token. */
 bool binding_restore_token(json_object *binding, Grant *grant);

@@ -60,7 +60,7 @@ void mapping_changes(const Mapping *mapping, const MappingSpec *spec, Changes *c
 	}
 	if (!mapping || !mapping->disk.sequence) {
 		AUTO_FREE char *difference =
-			mapping && mapping->session ? mapping_difference(mapping, spec) : NULL;
+			mapping && mapping->session ? mapping_difference(mapping, spec) : nullptr;
 
 		add(changes, difference ? CHANGE_REMOVE | CHANGE_CREATE : CHANGE_CREATE,
 		    text_format("map %s from %s", spec->remote, spec->server));
@@ -69,7 +69,7 @@ void mapping_changes(const Mapping *mapping, const MappingSpec *spec, Changes *c
 
 	/* A session's paths and settings can change under I/O, as can a hold's length. The rest cannot. */
 	MappingSpec fixed = *spec;
-	fixed.paths = (TextList){ 0 };
+	fixed.paths = (TextList){};
 	fixed.settings = SESSION_SETTINGS_UNSET;
 	fixed.has_hold &= !(spec->hold && *mapping->hold.uuid);
 
@@ -92,7 +92,7 @@ bool export_needs_identity(const Export *export, const ExportSpec *spec)
 
 void export_changes(const Export *export, const ExportSpec *spec, const char *identity, Changes *changes)
 {
-	CLEANUP(text_list_clear) TextList missing = { 0 };
+	CLEANUP(text_list_clear) TextList missing = {};
 	bool exists = export && export->spec.clients.count > 0;
 
 	if (!spec) {
@@ -102,7 +102,7 @@ void export_changes(const Export *export, const ExportSpec *spec, const char *id
 	}
 
 	AUTO_FREE char *lead = text_format("export %s to", spec->source);
-	AUTO_FREE char *difference = exists ? export_difference(export, spec, identity) : NULL;
+	AUTO_FREE char *difference = exists ? export_difference(export, spec, identity) : nullptr;
 	if (difference)
 		add(changes, CHANGE_REMOVE, text_format("remove the export of %s", difference));
 	if (difference || !exists) {

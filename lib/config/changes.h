@@ -24,8 +24,8 @@ typedef struct Changes {
 
 void changes_clear(Changes *changes);
 
-/* The first argument is NULL if there is none of that name, and the second if it is to go. */
+/* The first argument is nullptr if there is none of that name, and the second if it is to go. */
 void mapping_changes(const Mapping *mapping, const MappingSpec *spec, Changes *changes);
-/* IDENTITY is that of SPEC's source, or NULL if export_needs_identity() is false. */
+/* IDENTITY is that of SPEC's source, or nullptr if export_needs_identity() is false. */
 void export_changes(const Export *export, const ExportSpec *spec, const char *identity, Changes *changes);
 bool export_needs_identity(const Export *export, const ExportSpec *spec);

@@ -90,7 +90,7 @@ static int check_new(Entry *first, Entry *entry, Error *error)
 	/* If both say the same, there is no doubt what is meant. */
 	AUTO_JSON json_object *one = entry_to_json(first), *other = entry_to_json(entry);
 	first->disputed |= !json_object_equal(one, other);
-	first->export.identity = first->export.identity ?: TAKE(entry->export.identity, NULL);
+	first->export.identity = first->export.identity ?: TAKE(entry->export.identity, nullptr);
 	return error_set(error, ERROR_INVALID, "it is also defined in %s, line %u\nRemove one of the two.",
 			 first->file, first->line);
 }
@@ -108,7 +108,7 @@ static void add_entry(Config *config, const Entry *place, json_object *json)
 		return;
 	}
 	index_put(index, entry->name, entry);
-	entry = NULL;
+	entry = nullptr;
 }
 
 static int check_list(json_object *document, const char *key, Error *error)
@@ -130,7 +130,7 @@ static int check_list(json_object *document, const char *key, Error *error)
 static int check_document(json_object *document, Error *error)
 {
 	static const Key keys[] = { { "version" }, { "mappings" }, { "exports" },
-				    { "links" },   { "server" },   { 0 } };
+				    { "links" },   { "server" },   {} };
 	const char *text = json_get_text(document, "version");
 	int version = CONFIG_VERSION;
 
@@ -142,7 +142,7 @@ static int check_document(json_object *document, Error *error)
 			error, ERROR_INVALID,
 			"it has version %d, and this release reads only version %d\nUpgrade rnbd-tool.",
 			version, CONFIG_VERSION);
-	int r = json_read_keys(document, keys, NULL, error);
+	int r = json_read_keys(document, keys, nullptr, error);
 	for (size_t i = 0; r == 0 && i < ELEMENTS(listed_kinds); i++)
 		r = check_list(document, list_key(listed_kinds[i]), error);
 	return r;
@@ -167,7 +167,7 @@ void config_add_text(Config *config, const char *file, const char *bytes, size_t
 	if (text_list_contains(&config->files, file))
 		return;
 
-	CLEANUP(outline_clear) Outline outline = { 0 };
+	CLEANUP(outline_clear) Outline outline = {};
 	Entry place = { .file = add_file_name(config, file) };
 	size_t position = 0;
 	Error error;
@@ -213,7 +213,7 @@ void config_add_file(Config *config, const char *path)
 {
 	/* A pipe of that name must not hold up the daemon. */
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	AUTO_FREE char *bytes = NULL;
+	AUTO_FREE char *bytes = nullptr;
 	size_t size = 0;
 	Error error;
 
@@ -230,11 +230,11 @@ static int is_config_name(const struct dirent *entry)
 
 void config_add_folder(Config *config, const char *folder)
 {
-	AUTO_FREE struct dirent **names = NULL;
+	AUTO_FREE struct dirent **names = nullptr;
 	int count = scandir(folder, &names, is_config_name, alphasort);
 	Error error;
 
-	if (count < 0 && errno != ENOENT && config_read_bytes(-errno, NULL, NULL, &error) < 0)
+	if (count < 0 && errno != ENOENT && config_read_bytes(-errno, nullptr, nullptr, &error) < 0)
 		add_fault(config, add_file_name(config, folder), &error);
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE char *path = text_format("%s/%s", folder, names[i]->d_name);
@@ -285,7 +285,7 @@ bool config_has_fault_in(const Config *config, const char *file)
 
 bool origin_still_defines(const Object *object)
 {
-	CLEANUP(config_clear) Config config = { 0 };
+	CLEANUP(config_clear) Config config = {};
 	const char *origin = object->keeping.origin;
 
 	if (!origin || object_is_saved(object) || (access(origin, F_OK) < 0 && errno == ENOENT))

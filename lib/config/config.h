@@ -6,9 +6,9 @@
 #include "export/spec.h"
 #include "model/host.h"
 
-#define CONFIG_VERSION 1
-#define CONFIG_SIZE_MAX (16 << 20)
-#define CONFIG_ITEMS_MAX 16384 /* Of one kind, in one file. */
+constexpr int CONFIG_VERSION = 1;
+constexpr int CONFIG_SIZE_MAX = 16 << 20;
+constexpr int CONFIG_ITEMS_MAX = 16384; /* Of one kind, in one file. */
 
 typedef struct Entry {
 	ObjectKind kind;

@@ -7,7 +7,7 @@ static char *choose_name(const Mapping *mapping, const TextList *taken)
 {
 	const char *usual = spec_default_name(mapping->spec.remote);
 
-	if (name_check(usual, &(Error){ 0 }) == 0 && !index_get(&mapping->object.host->mappings, usual) &&
+	if (name_check(usual, &(Error){}) == 0 && !index_get(&mapping->object.host->mappings, usual) &&
 	    !text_list_contains(taken, usual))
 		return text_duplicate(usual);
 	return text_format("disk-%s", mapping->disk.name);
@@ -18,11 +18,11 @@ static json_object *describe_unmanaged(const Mapping *mapping, TextList *taken)
 {
 	const Session *session = mapping->session;
 	AUTO_FREE char *name = choose_name(mapping, taken), *server = text_duplicate(SESSION_SERVER(session));
-	CLEANUP(text_list_clear) TextList paths = { 0 };
+	CLEANUP(text_list_clear) TextList paths = {};
 	MappingSpec spec = mapping->spec;
 
 	if (!server)
-		return NULL;
+		return nullptr;
 	if (!session->server)
 		session_list_paths(session, &paths);
 	text_list_add(taken, name);
@@ -38,10 +38,10 @@ json_object *dump_host(const Host *host)
 	json_object *document = config_document_new(),
 		    *mappings = config_document_list(document, OBJECT_MAPPING),
 		    *exports = config_document_list(document, OBJECT_EXPORT);
-	CLEANUP(text_list_clear) TextList taken = { 0 };
+	CLEANUP(text_list_clear) TextList taken = {};
 
 	INDEX_FOREACH(Mapping, mapping, &host->mappings) {
-		json_object *json = mapping->goal != MAPPING_ATTACHED ? NULL
+		json_object *json = mapping->goal != MAPPING_ATTACHED ? nullptr
 				    : mapping->managed                ? spec_to_json(&mapping->spec)
 								      : describe_unmanaged(mapping, &taken);
 
@@ -56,11 +56,11 @@ json_object *dump_host(const Host *host)
 
 json_object *dump_kept_file(const Object *object, KeptFile file)
 {
-	const Export *export = object->kind == OBJECT_EXPORT ? (const Export *)object : NULL;
+	const Export *export = object->kind == OBJECT_EXPORT ? (const Export *)object : nullptr;
 
 	if (!object->keeping.origin || object->keeping.forgetting ||
 	    (export && export->spec.clients.count == 0))
-		return NULL;
+		return nullptr;
 	if (export && file == KEPT_BINDING)
 		return binding_from_export(export);
 

@@ -6,5 +6,5 @@
 /* All that runs or waits to, including disks that were mapped by other means. */
 json_object *dump_host(const Host *host);
 
-/* The content of one of its files; NULL if that should not exist. */
+/* The content of one of its files; nullptr if that should not exist. */
 json_object *dump_kept_file(const Object *object, KeptFile file);

@@ -54,7 +54,7 @@ static const Key keys[] = {
 	{ "soft", KEY_FLAG, read_soft },
 	{ "soft_iwarp", KEY_FLAG, read_soft_iwarp },
 	{ "address", KEY_TEXT, read_address },
-	NUMBERS(KEY){ 0 },
+	NUMBERS(KEY){},
 };
 
 int link_spec_from_json(json_object *json, LinkSpec *spec, Error *error)

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "model/address.h"
 
-#define UNASKED (-1)
+constexpr int UNASKED = -1;
 
 typedef struct LinkSpec {
 	char netdev[IFNAMSIZ];

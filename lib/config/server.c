@@ -3,10 +3,10 @@
 #include "base/parse.h"
 #include "channel/message.h"
 
-#define QUEUE_DEPTH_MAX 32768
-#define CHUNK_SIZE_MIN (8 << 10)
+constexpr int QUEUE_DEPTH_MAX = 32768;
+constexpr int CHUNK_SIZE_MIN = 8 << 10;
 /* The driver names a place in a session's buffers with 28 bits. */
-#define BUFFERS_MAX (256 << 20)
+constexpr int BUFFERS_MAX = 256 << 20;
 
 static int read_queue_depth(const char *text, void *parameters, Error *error)
 {
@@ -52,10 +52,10 @@ int server_parameters_from_json(json_object *json, ServerParameters *parameters,
 		{ "queue_depth", KEY_NUMBER, read_queue_depth },
 		{ "chunk_size", KEY_NUMBER, read_chunk_size },
 		{ "port", KEY_NUMBER, read_port },
-		{ 0 },
+		{},
 	};
 
-	*parameters = (ServerParameters){ 0 };
+	*parameters = (ServerParameters){};
 	if (json_read_keys(json, keys, parameters, error) < 0)
 		return -1;
 

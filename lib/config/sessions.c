@@ -42,7 +42,7 @@ static MappingSpec *find_shared(Index *sessions, const MappingSpec *spec)
 
 	if (!shared) {
 		shared = NEW(MappingSpec);
-		*shared = (MappingSpec){ .session = TAKE(key, NULL), .settings = SESSION_SETTINGS_UNSET };
+		*shared = (MappingSpec){ .session = TAKE(key, nullptr), .settings = SESSION_SETTINGS_UNSET };
 		index_put(sessions, shared->session, shared);
 	}
 	return shared;
@@ -50,7 +50,7 @@ static MappingSpec *find_shared(Index *sessions, const MappingSpec *spec)
 
 void config_settle_sessions(Config *config)
 {
-	CLEANUP(index_clear) Index sessions = { 0 };
+	CLEANUP(index_clear) Index sessions = {};
 	Error error;
 
 	/* The administrator's files come first, and saved ones give way. */
@@ -58,7 +58,7 @@ void config_settle_sessions(Config *config)
 		INDEX_FOREACH(Entry, entry, &config->mappings) {
 			MappingSpec *shared = find_shared(&sessions, &entry->mapping);
 
-			if ((text_after(entry->file, SAVED_DIRECTORY "/") != NULL) != saved ||
+			if ((text_after(entry->file, SAVED_DIRECTORY "/") != nullptr) != saved ||
 			    entry->disputed)
 				continue;
 			if (saved || agrees(shared, &entry->mapping)) {

@@ -4,9 +4,9 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPACE " \t\r\n"
-#define DEPTH_MAX 8
-#define ITEM_DEPTH 2
-#define KEYS_MAX 64
+constexpr int DEPTH_MAX = 8;
+constexpr int ITEM_DEPTH = 2;
+constexpr int KEYS_MAX = 64;
 
 DEFINE_CLEANUP(json_tokener *, json_tokener_free)
 
@@ -75,7 +75,7 @@ static int skip_string(Scanner *scanner, Error *error)
 
 static int note_key(Scanner *scanner, Error *error)
 {
-	AUTO_FREE char *key = must(strndup(TAKE(scanner->string, NULL), scanner->string_length));
+	AUTO_FREE char *key = must(strndup(TAKE(scanner->string, nullptr), scanner->string_length));
 	TextList *keys = &scanner->keys[scanner->depth];
 
 	if (text_list_contains(keys, key))
@@ -145,7 +145,7 @@ static json_object *parse(const char *text, Error *error)
 
 	end += strspn(text + end, SPACE);
 	if (!fault && !text[end] && json_object_is_type(json, json_type_object))
-		return TAKE(json, NULL);
+		return TAKE(json, nullptr);
 
 	error_set(error, ERROR_INVALID, "line %u: %s\nCheck the commas, quotes and brackets up to there.",
 		  line_at(text, end),
@@ -153,7 +153,7 @@ static json_object *parse(const char *text, Error *error)
 		  : fault             ? json_tokener_error_desc(fault)
 		  : text[end]         ? "text follows the last bracket"
 				      : "the file must be one object, in { }");
-	return NULL;
+	return nullptr;
 }
 
 json_object *syntax_parse(const char *bytes, size_t size, Outline *outline, Error *error)
@@ -165,7 +165,7 @@ json_object *syntax_parse(const char *bytes, size_t size, Outline *outline, Erro
 		error_set(error, ERROR_INVALID,
 			  "line %u: there is a NUL byte, as in UTF-16\nSave the file as UTF-8.",
 			  line_at(copy, strlen(copy)));
-		return NULL;
+		return nullptr;
 	}
-	return scan(text, outline, error) < 0 ? NULL : parse(text, error);
+	return scan(text, outline, error) < 0 ? nullptr : parse(text, error);
 }

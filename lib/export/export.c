@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Each session name that a client has used leaves a link. */
-#define GRANT_SESSIONS_MAX 1024
+constexpr int GRANT_SESSIONS_MAX = 1024;
 
 static char *format_source_key(const char *identity, const char *name)
 {
@@ -17,7 +17,7 @@ void export_set_identity(Export *export, const char *identity)
 
 	if (export->source_key)
 		index_remove(sources, export->source_key, export);
-	free(TAKE(export->source_key, identity ? format_source_key(identity, export->spec.name) : NULL));
+	free(TAKE(export->source_key, identity ? format_source_key(identity, export->spec.name) : nullptr));
 	if (identity)
 		index_put(sources, export->source_key, export);
 	free(TAKE(export->spec.identity, text_duplicate(identity)));
@@ -28,13 +28,13 @@ void export_redefine(Export *export, const ExportSpec *spec, const char *identit
 	ExportSpec old = export->spec;
 
 	export->spec = *spec;
-	export->spec.name = TAKE(old.name, NULL) ?: text_duplicate(spec->name);
+	export->spec.name = TAKE(old.name, nullptr) ?: text_duplicate(spec->name);
 	export->spec.source = text_duplicate(spec->source);
-	export->spec.identity = NULL;
+	export->spec.identity = nullptr;
 	export_set_identity(export, identity);
-	export->spec.clients = (TextList){ 0 };
-	export->source = (Source){ 0 };
-	free(TAKE(export->writer, NULL));
+	export->spec.clients = (TextList){};
+	export->source = (Source){};
+	free(TAKE(export->writer, nullptr));
 	export_spec_clear(&old);
 }
 
@@ -55,7 +55,7 @@ void export_free(Export *export)
 		next = TAILQ_NEXT(grant, link);
 		grant_free(grant);
 	}
-	export_set_identity(export, NULL);
+	export_set_identity(export, nullptr);
 	index_remove(&export->object.host->exports, export->spec.name, export);
 	object_clear(&export->object);
 	export_spec_clear(&export->spec);
@@ -74,14 +74,14 @@ Export *host_find_export(const Host *host, const char *name, Error *error)
 		suggestion_consider(&suggestion, other->spec.name);
 	error_set(error, ERROR_NOT_FOUND, "there is no export '%s'\n%sSee 'rnbd-tool export list'.",
 		  SHOWN(name), DID_YOU_MEAN(&suggestion));
-	return NULL;
+	return nullptr;
 }
 
 void export_inspect(Export *export)
 {
 	GRANT_FOREACH(grant, export) {
 		grant->stale = true;
-		grant->backoff = (Backoff){ 0 };
+		grant->backoff = (Backoff){};
 	}
 	object_touch(&export->object);
 }
@@ -108,14 +108,14 @@ const Error *export_failure(const Export *export)
 	GRANT_FOREACH(grant, export)
 		if (grant->failure.code)
 			return &grant->failure;
-	return NULL;
+	return nullptr;
 }
 
 Grant *export_find_grant(const Export *export, const char *client)
 {
 	const Namespace *namespace = index_get(&export->object.host->namespaces, client);
 
-	return namespace ? index_get(&namespace->grants, export->spec.name) : NULL;
+	return namespace ? index_get(&namespace->grants, export->spec.name) : nullptr;
 }
 
 char *export_difference(const Export *export, const ExportSpec *spec, const char *identity)
@@ -129,7 +129,7 @@ char *export_difference(const Export *export, const ExportSpec *spec, const char
 				   access_names[spec->access]);
 	if (export->spec.bare != spec->bare)
 		return text_format("the choice of clients %s rnbdd", export->spec.bare ? "without" : "with");
-	return NULL;
+	return nullptr;
 }
 
 static int check_same(const Export *export, const ExportSpec *spec, const char *identity, Error *error)
@@ -221,7 +221,7 @@ void grant_leave(Grant *grant)
 	if (TAKE(grant->leaving, true))
 		return;
 	grant->links_due = true;
-	grant->backoff = (Backoff){ 0 };
+	grant->backoff = (Backoff){};
 	text_list_remove(&export->spec.clients, grant->namespace->client);
 	index_remove(&grant->namespace->grants, export->spec.name, grant);
 	object_touch(&grant->namespace->object);
@@ -273,7 +273,7 @@ void grant_clear_users(Grant *grant)
 {
 	while (grant->user_count > 0)
 		free(grant->users[--grant->user_count].session);
-	free(TAKE(grant->users, NULL));
+	free(TAKE(grant->users, nullptr));
 }
 
 bool grant_wants_writable(const Grant *grant)

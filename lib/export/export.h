@@ -83,12 +83,12 @@ Export *host_find_export(const Host *host, const char *name, Error *error);
 void export_inspect(Export *export);
 bool export_is_settled(const Export *export);
 bool export_is_ready(const Export *export);
-const Error *export_failure(const Export *export); /* Of one of its gates; NULL if none has failed. */
+const Error *export_failure(const Export *export); /* Of one of its gates; nullptr if none has failed. */
 Grant *export_find_grant(const Export *export, const char *client); /* One that stays. */
 
-/* Such as "access ro, not rw"; NULL if they differ in their clients at most. */
+/* Such as "access ro, not rw"; nullptr if they differ in their clients at most. */
 char *export_difference(const Export *export, const ExportSpec *spec, const char *identity);
-/* Whether SPEC, with a source of that identity if not NULL, may join or become an export of this host. */
+/* Whether SPEC, with a source of that identity if not nullptr, may join or become an export of this host. */
 int host_check_export(const Host *host, const ExportSpec *spec, const char *identity, Error *error);
 int host_check_writers(const Host *host, const ExportSpec *spec, const char *identity, Error *error);
 
@@ -112,5 +112,5 @@ bool namespace_admits(const Namespace *namespace, const Address *address);
 bool namespace_covers(const Namespace *namespace, const Namespace *client);
 void namespace_set_addresses(Namespace *namespace, const AddressList *addresses);
 const Namespace *host_find_pass(const Host *host, const Secret *pass);
-/* The session that the client is told to use. CALLER is what it calls itself; NULL if unknown. */
+/* The session that the client is told to use. CALLER is what it calls itself; nullptr if unknown. */
 char *namespace_session(const Namespace *namespace, const char *caller);

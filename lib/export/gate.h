@@ -5,8 +5,8 @@
 #include "model/observation.h"
 
 /* Gates are dm-9NNNNN, and their loop devices loop9NNNNN. The udev rules know them by that. */
-#define GATE_NUMBER_FIRST 900000
-#define GATE_NUMBER_COUNT 100000
+constexpr int GATE_NUMBER_FIRST = 900000;
+constexpr int GATE_NUMBER_COUNT = 100000;
 
 /* The driver's folder for a session is NAMESPACES_DIRECTORY/SESSION, and has links to gates. */
 #define NAMESPACES_DIRECTORY "/run/rnbd/namespaces"
@@ -46,5 +46,5 @@ static inline bool is_gate_device(const char *kernel_name)
 {
 	const char *number = text_after(kernel_name, "dm-") ?: text_after(kernel_name, "loop");
 
-	return text_is_number(number) && strtoul(number, NULL, 10) - GATE_NUMBER_FIRST < GATE_NUMBER_COUNT;
+	return text_is_number(number) && strtoul(number, nullptr, 10) - GATE_NUMBER_FIRST < GATE_NUMBER_COUNT;
 }

@@ -68,7 +68,7 @@ const Namespace *host_find_pass(const Host *host, const Secret *pass)
 	INDEX_FOREACH(Namespace, namespace, &host->namespaces)
 		if (secret_matches(&namespace->pass, pass))
 			return namespace;
-	return NULL;
+	return nullptr;
 }
 
 char *namespace_session(const Namespace *namespace, const char *caller)

@@ -45,11 +45,11 @@ static void restore_grant(Export *export, json_object *entry)
 
 Object *export_restore(Host *host, json_object *record, Error *error)
 {
-	CLEANUP(export_spec_clear) ExportSpec spec = { 0 };
+	CLEANUP(export_spec_clear) ExportSpec spec = {};
 	json_object *grants = json_object_object_get(record, "grants");
 
 	if (export_spec_from_json(json_object_object_get(record, "spec"), &spec, error) < 0)
-		return NULL;
+		return nullptr;
 
 	Export *export = export_new(host, &spec, json_get_text(record, "identity"));
 	export->unbound = json_get_flag(record, "unbound");
@@ -73,7 +73,7 @@ Object *namespace_restore(Host *host, json_object *record, Error *error)
 
 	if (!client || !secret_parse(json_get_text(record, "pass"), &pass)) {
 		error_set(error, ERROR_INVALID, "it is incomplete");
-		return NULL;
+		return nullptr;
 	}
 
 	Namespace *namespace = namespace_get(host, client);

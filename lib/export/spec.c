@@ -31,7 +31,7 @@ int clients_parse(const char *text, TextList *clients, Error *error)
 	char *rest = copy;
 
 	for (const char *part; (part = strsep(&rest, ","));) {
-		AUTO_FREE char *client = NULL;
+		AUTO_FREE char *client = nullptr;
 
 		if (client_parse(part + (part != copy ? strspn(part, " ") : 0), &client, error) < 0)
 			return -1;
@@ -107,7 +107,7 @@ static const Key keys[] = {
 	{ "name", KEY_TEXT, read_name },           { "source", KEY_TEXT, read_source },
 	{ "clients", KEY_LIST, read_clients },     { "access", KEY_TEXT, read_access },
 	{ "bare", KEY_FLAG, read_bare },           { "identity", KEY_TEXT, read_identity },
-	{ "transport", KEY_TEXT, read_transport }, { 0 },
+	{ "transport", KEY_TEXT, read_transport }, {},
 };
 
 int export_spec_check_clients(const ExportSpec *spec, size_t client_count, Error *error)
@@ -128,7 +128,7 @@ int export_spec_check_clients(const ExportSpec *spec, size_t client_count, Error
 
 int export_spec_from_json(json_object *json, ExportSpec *spec, Error *error)
 {
-	*spec = (ExportSpec){ 0 };
+	*spec = (ExportSpec){};
 
 	if (json_read_keys(json, keys, spec, error) < 0)
 		return -1;
@@ -159,5 +159,5 @@ void export_spec_clear(ExportSpec *spec)
 	free(spec->source);
 	free(spec->identity);
 	text_list_clear(&spec->clients);
-	*spec = (ExportSpec){ 0 };
+	*spec = (ExportSpec){};
 }

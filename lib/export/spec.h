@@ -3,14 +3,14 @@
 
 #include "model/spec.h"
 
-#define SOURCE_MAX 1023
-#define IDENTITY_SIZE 640
-#define EXPORT_CLIENTS_MAX 1024
+constexpr int SOURCE_MAX = 1023;
+constexpr int IDENTITY_SIZE = 640;
+constexpr int EXPORT_CLIENTS_MAX = 1024;
 
 typedef struct ExportSpec {
 	char *name;
 	char *source;
-	char *identity; /* What the source must have; NULL if it is not known yet. */
+	char *identity; /* What the source must have; nullptr if it is not known yet. */
 	TextList clients;
 	TransportId transport;
 	Access access;

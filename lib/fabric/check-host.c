@@ -48,7 +48,7 @@ void check_exposure(Inspection *inspection)
 /* What is configured, and for the rest what the driver has or would have. */
 static ServerParameters read_wanted(const ServerDriver *driver)
 {
-	CLEANUP(config_clear) Config config = { 0 };
+	CLEANUP(config_clear) Config config = {};
 
 	config_add_folder(&config, CONFIG_DIRECTORY);
 	return server_parameters_fill(config.server,
@@ -75,7 +75,7 @@ static uint64_t read_available_memory(void)
 	char text[512];
 
 	FILE_READ(AT_FDCWD, "/proc/meminfo", text);
-	return strtoull(text_after(strstr(text, "MemAvailable:") ?: "", "MemAvailable:") ?: "", NULL, 10)
+	return strtoull(text_after(strstr(text, "MemAvailable:") ?: "", "MemAvailable:") ?: "", nullptr, 10)
 	       << 10;
 }
 
@@ -115,7 +115,7 @@ static char *find_node(const char *source)
 	for (size_t i = 0; i < ELEMENTS(tags); i++) {
 		const char *value = text_after(source, tags[i][0]);
 
-		value = value ? text_after(value, "\"") ?: value : NULL;
+		value = value ? text_after(value, "\"") ?: value : nullptr;
 		if (value)
 			return text_format("/dev/disk/by-%s/%.*s", tags[i][1], (int)strcspn(value, "\""),
 					   value);
@@ -125,9 +125,9 @@ static char *find_node(const char *source)
 
 static bool lies_on_mapping(const char *source)
 {
-	CLEANUP(text_list_clear) TextList stack = { 0 };
+	CLEANUP(text_list_clear) TextList stack = {};
 	AUTO_FREE char *node = find_node(source),
-		       *path = text_after(node, "/dev/") ? realpath(node, NULL) : NULL;
+		       *path = text_after(node, "/dev/") ? realpath(node, nullptr) : nullptr;
 
 	if (text_after(node, LINK_DIRECTORY "/"))
 		return true;

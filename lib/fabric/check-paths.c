@@ -11,14 +11,14 @@ static json_object *ask_other_end(const AddressPair *pair)
 {
 	Message message = { TOPIC_END };
 
-	return call_once(pair, &message, &(Error){ 0 }) < 0 ? NULL : json_tokener_parse(message.list);
+	return call_once(pair, &message, &(Error){}) < 0 ? nullptr : json_tokener_parse(message.list);
 }
 
 static void add_routes(Inspection *inspection, const char *server, PairList *pairs)
 {
-	Reach reach[PATHS_MAX] = { 0 };
+	Reach reach[PATHS_MAX] = {};
 
-	probe_pairs(pairs, CHANNEL_PORT, reach, &(Error){ 0 });
+	probe_pairs(pairs, CHANNEL_PORT, reach, &(Error){});
 	for (size_t i = 0; i < pairs->count; i++) {
 		Route route = { server, pairs->items[i] };
 		bool known = false;
@@ -39,13 +39,13 @@ static void add_routes(Inspection *inspection, const char *server, PairList *pai
 
 static int add_routes_to(Inspection *inspection, const char *server, Error *error)
 {
-	Contact contact = { 0 };
+	Contact contact = {};
 	AddressList addresses;
 
 	if (route_resolve(server, &addresses, error) < 0)
 		return -1;
-	if (route_find_server(server, &contact.pairs, &(Error){ 0 }) == 0)
-		greet_server(&contact, true, &(Error){ 0 });
+	if (route_find_server(server, &contact.pairs, &(Error){}) == 0)
+		greet_server(&contact, true, &(Error){});
 	for (size_t i = 0; i < addresses.count; i++)
 		pair_list_add(&contact.pairs, &(AddressPair){ .destination = addresses.items[i] });
 	add_routes(inspection, server, &contact.pairs);
@@ -57,7 +57,7 @@ int find_routes(Inspection *inspection, Error *error)
 	const char *server = json_get_text(inspection->request, "server");
 	json_object *paths = json_object_object_get(inspection->request, "paths");
 
-	if (rdma_require(&(Error){ 0 }) < 0)
+	if (rdma_require(&(Error){}) < 0)
 		return 0;
 	if (server)
 		return add_routes_to(inspection, server, error);
@@ -80,7 +80,7 @@ static const Netdev *find_neighbour(const Fabric *fabric, const Address *destina
 		for (size_t i = 0; i < netdev->addresses.count && fabric_port_of(fabric, netdev); i++)
 			if (subnet_contains(&netdev->addresses.items[i].subnet, destination))
 				return netdev;
-	return NULL;
+	return nullptr;
 }
 
 /* A name may well have an address that is not meant for RDMA. */
@@ -111,7 +111,7 @@ void check_route(Inspection *inspection)
 				      : setup_command(fabric, taken, "--soft"),
 			       "the route to %s leaves by %s, which has no RDMA device", text, taken->name);
 		else
-			report(inspection, severity_for(inspection, route), NULL, "%.*s: %s",
+			report(inspection, severity_for(inspection, route), nullptr, "%.*s: %s",
 			       error_cause_length(&route->silence), route->silence.text,
 			       taken ? "run 'rnbd-tool fabric check' there, and check the cable"
 				     : "give a link an address in its subnet");

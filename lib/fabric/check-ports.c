@@ -10,12 +10,12 @@
 #include "kernel/interrupts.h"
 #include "kernel/route.h"
 
-#define COUNTING_TIME (500 * MSEC)
+constexpr Usec COUNTING_TIME = 500 * MSEC;
 
 void check_device(Inspection *inspection)
 {
 	const Fabric *fabric = &inspection->fabric;
-	const Netdev *candidate = NULL;
+	const Netdev *candidate = nullptr;
 	Error error;
 
 	if (rdma_require(&error) == 0)
@@ -28,13 +28,13 @@ void check_device(Inspection *inspection)
 	NETDEV_FOREACH(netdev, &fabric->netdevs)
 		if (!candidate && netdev->ethernet && netdev->addresses.count > 0)
 			candidate = netdev;
-	report(inspection, SEVERITY_ERROR, candidate ? setup_command(fabric, candidate, "--soft") : NULL,
+	report(inspection, SEVERITY_ERROR, candidate ? setup_command(fabric, candidate, "--soft") : nullptr,
 	       "this host has no RDMA device: load your adapter's driver, or use Soft-RoCE");
 }
 
 static bool has_address(const Fabric *fabric, const Port *port)
 {
-	CLEANUP(text_list_clear) TextList addresses = { 0 };
+	CLEANUP(text_list_clear) TextList addresses = {};
 
 	fabric_list_addresses(fabric, port, &addresses);
 	return addresses.count > 0;
@@ -64,7 +64,7 @@ void check_port(Inspection *inspection)
 			       "%s port %u is down, as its link %s is switched off", port->device,
 			       port->number, netdev->name);
 		else
-			report(inspection, severity_for(fabric, port), NULL,
+			report(inspection, severity_for(fabric, port), nullptr,
 			       "%s port %u has no carrier: check its cable, and the switch's port",
 			       port->device, port->number);
 	}
@@ -116,7 +116,7 @@ static bool has_ipv4_setting(const Netdev *netdev, const char *setting)
 {
 	AUTO_CLOSE int own = directory_open(AT_FDCWD, "/proc/sys/net/ipv4/conf/%s", netdev->name),
 		       all = directory_open(own, "../all");
-	uint64_t values[2] = { 0 };
+	uint64_t values[2] = {};
 
 	file_read_numbers(own, setting, &values[0], 1);
 	file_read_numbers(all, setting, &values[1], 1);
@@ -208,7 +208,7 @@ typedef struct Sample {
 static Sample take_sample(const Port *port)
 {
 	AUTO_CLOSE int directory = port_open_directory(port);
-	Sample sample = { 0 };
+	Sample sample = {};
 
 	for (size_t i = 0; i < ELEMENTS(counters); i++)
 		file_read_numbers(directory, counters[i].file, &sample.values[i], 1);
@@ -229,7 +229,7 @@ void check_counters(Inspection *inspection)
 
 		for (size_t i = 0; i < ELEMENTS(counters); i++)
 			if (now.values[i] > then->values[i])
-				report(inspection, SEVERITY_WARNING, NULL,
+				report(inspection, SEVERITY_WARNING, nullptr,
 				       "%s of %s port %u rose by %" PRIu64 " in half a second, so %s",
 				       basename(counters[i].file), port->device, port->number,
 				       now.values[i] - then->values[i], counters[i].meaning);

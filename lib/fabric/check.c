@@ -32,13 +32,12 @@ static const struct {
 	{ "fstab", check_fstab, "no mapping is in /etc/fstab without _netdev" },
 };
 
-static char *format_text(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
-
+[[gnu::format(printf, 1, 0)]]
 static char *format_text(const char *format, va_list arguments)
 {
 	char *text;
 
-	return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return must(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 void report(Inspection *inspection, Severity severity, char *fix, const char *format, ...)
@@ -94,7 +93,7 @@ int errand_check(json_object *request, json_object *rows, Error *error)
 		inspection.check = checks[i].name;
 		checks[i].run(&inspection);
 		if (json_object_array_length(rows) == before)
-			report(&inspection, SEVERITY_OK, NULL, "%s", checks[i].all_well);
+			report(&inspection, SEVERITY_OK, nullptr, "%s", checks[i].all_well);
 	}
 	return 0;
 }

@@ -14,7 +14,7 @@ typedef struct Route {
 	const char *server;
 	AddressPair pair;
 	Error silence;      /* Unless it answers. */
-	json_object *other; /* The far end's settings; NULL if it does not tell. */
+	json_object *other; /* The far end's settings; nullptr if it does not tell. */
 } Route;
 
 typedef struct Inspection {
@@ -31,12 +31,12 @@ typedef struct Inspection {
 	for (const Route *(route) = (inspection)->routes;                                                    \
 	     (route) < (inspection)->routes + (inspection)->route_count; (route)++)
 
-/* Takes over FIX, a shell command, which is NULL if none can help. */
-void report(Inspection *inspection, Severity severity, char *fix, const char *format, ...)
-	__attribute__((format(printf, 4, 5)));
+/* Takes over FIX, a shell command, which is nullptr if none can help. */
+[[gnu::format(printf, 4, 5)]]
+void report(Inspection *inspection, Severity severity, char *fix, const char *format, ...);
 /* The command that sets up NETDEV, which may be a VLAN, with further options. */
-char *setup_command(const Fabric *fabric, const Netdev *netdev, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+char *setup_command(const Fabric *fabric, const Netdev *netdev, const char *format, ...);
 
 /* check-ports.c */
 void check_device(Inspection *inspection);

@@ -54,5 +54,5 @@ void row_add_setting(json_object *rows, const char *name, const char *setting, c
 	json_add(row, "after", json_text(after));
 	json_add(row, "changed", json_object_new_boolean(!text_equal(before, after)));
 	json_add(row, "reason", json_text(notice));
-	json_add(row, "error", NULL);
+	json_add(row, "error", nullptr);
 }

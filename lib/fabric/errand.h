@@ -17,6 +17,6 @@ int errand_tune(json_object *request, json_object *rows, Error *error);
 int tune_step(const Step *step, Outcome *outcome);
 
 json_object *row_add(json_object *rows);
-/* A setting before and after. NOTICE, which may be NULL, says why it was left alone. */
+/* A setting before and after. NOTICE, which may be nullptr, says why it was left alone. */
 void row_add_setting(json_object *rows, const char *name, const char *setting, const char *before,
 		     const char *after, const char *notice);

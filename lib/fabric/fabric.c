@@ -22,7 +22,7 @@ const Port *fabric_port_of(const Fabric *fabric, const Netdev *netdev)
 		if (netdev && port->netdev &&
 		    (port->netdev == netdev->index || port->netdev == netdev->parent))
 			return port;
-	return NULL;
+	return nullptr;
 }
 
 const Netdev *fabric_netdev_named(const Fabric *fabric, const char *name)
@@ -30,7 +30,7 @@ const Netdev *fabric_netdev_named(const Fabric *fabric, const char *name)
 	NETDEV_FOREACH(netdev, &fabric->netdevs)
 		if (text_equal(netdev->name, name))
 			return netdev;
-	return NULL;
+	return nullptr;
 }
 
 const Netdev *fabric_netdev_with(const Fabric *fabric, const Address *address)
@@ -39,7 +39,7 @@ const Netdev *fabric_netdev_with(const Fabric *fabric, const Address *address)
 		for (size_t i = 0; i < netdev->addresses.count; i++)
 			if (address_equal(&netdev->addresses.items[i].subnet.address, address))
 				return netdev;
-	return NULL;
+	return nullptr;
 }
 
 void fabric_list_addresses(const Fabric *fabric, const Port *port, TextList *addresses)
@@ -66,7 +66,7 @@ json_object *fabric_describe_end(const Fabric *fabric, const Address *address)
 	const Port *port = fabric_port_of(fabric, netdev);
 
 	if (!port)
-		return NULL;
+		return nullptr;
 
 	json_object *end = must(json_object_new_object());
 	json_add(end, "mtu", json_object_new_int64(netdev->mtu));

@@ -16,7 +16,7 @@ void fabric_read(Fabric *fabric); /* Replaces what it had. */
 void fabric_clear(Fabric *fabric);
 
 const Port *fabric_port_of(const Fabric *fabric,
-			   const Netdev *netdev); /* Also of a VLAN. NETDEV may be NULL. */
+			   const Netdev *netdev); /* Also of a VLAN. NETDEV may be nullptr. */
 const Netdev *fabric_netdev_named(const Fabric *fabric, const char *name);
 const Netdev *fabric_netdev_with(const Fabric *fabric, const Address *address);
 void fabric_list_addresses(const Fabric *fabric, const Port *port, TextList *addresses);
@@ -24,5 +24,6 @@ void fabric_list_addresses(const Fabric *fabric, const Port *port, TextList *add
 /* The sysfs folder of the hardware behind the port. */
 int fabric_open_adapter(const Fabric *fabric, const Port *port);
 
-/* What the two ends of a path should agree on, at the end that has ADDRESS. NULL if no port serves that. */
+/* What the two ends of a path should agree on, at the end that has ADDRESS. nullptr if no port serves that.
+ */
 json_object *fabric_describe_end(const Fabric *fabric, const Address *address);

@@ -12,7 +12,7 @@ enum {
 	DEVICE_IWARP
 };
 
-#define PRIORITY_BITS 3
+constexpr int PRIORITY_BITS = 3;
 
 int site_read(Site *site, Error *error)
 {
@@ -22,7 +22,7 @@ int site_read(Site *site, Error *error)
 	fabric_read(&site->fabric);
 	site->netdev = fabric_netdev_named(fabric, site->spec->netdev);
 	site->port = fabric_port_of(fabric, site->netdev);
-	site->top = site->spec->vlan == UNASKED ? site->netdev : NULL;
+	site->top = site->spec->vlan == UNASKED ? site->netdev : nullptr;
 	NETDEV_FOREACH(netdev, &fabric->netdevs) {
 		suggestion_consider(&suggestion, netdev->name);
 		if (site->netdev && netdev->parent == site->netdev->index &&
@@ -81,7 +81,7 @@ static int add_vlan(const Site *site)
 	if (snprintf(name, sizeof(name), "%s", site->spec->name) >= (int)sizeof(name))
 		snprintf(name, sizeof(name), "vlan%u.%u", site->netdev->index % 100000,
 			 (unsigned)site->spec->vlan % 4096);
-	return module_load("8021q", "", &(Error){ 0 }) < 0
+	return module_load("8021q", "", &(Error){}) < 0
 		       ? -ENOPKG
 		       : vlan_add(site->netdev->index, site->spec->vlan, name);
 }
@@ -103,7 +103,7 @@ static int unpack(int value, int from)
 
 static int all_to(int priority)
 {
-	return pack(memset((uint8_t[PRIORITIES]){ 0 }, priority, PRIORITIES));
+	return pack(memset((uint8_t[PRIORITIES]){}, priority, PRIORITIES));
 }
 
 static int set_egress(const Site *site, int value)
@@ -186,7 +186,7 @@ static char *format_address(const Site *site, int value)
 
 static char *format_egress(const Site *site, int value)
 {
-	CLEANUP(text_list_clear) TextList words = { 0 };
+	CLEANUP(text_list_clear) TextList words = {};
 
 	for (int from = 0; from < (value == all_to(unpack(value, 0)) ? 1 : PRIORITIES); from++)
 		text_list_take(&words, text_format("%d", unpack(value, from)));
@@ -195,7 +195,7 @@ static char *format_egress(const Site *site, int value)
 
 static char *format_pfc(const Site *site, int value)
 {
-	CLEANUP(text_list_clear) TextList words = { 0 };
+	CLEANUP(text_list_clear) TextList words = {};
 
 	for (int priority = 0; priority < PRIORITIES; priority++)
 		if (value & 1 << priority)

@@ -11,14 +11,14 @@ static int read_numa_node(const Fabric *fabric, const Port *port)
 	char text[16];
 
 	return FILE_READ(adapter, "numa_node", text) == 0 || FILE_READ(adapter, "../numa_node", text) == 0
-		       ? (int)strtol(text, NULL, 10)
+		       ? (int)strtol(text, nullptr, 10)
 		       : -1;
 }
 
 static void describe(const Fabric *fabric, const Port *port, json_object *row)
 {
 	const Netdev *netdev = netdevs_find(&fabric->netdevs, port->netdev);
-	CLEANUP(text_list_clear) TextList addresses = { 0 }, gids = { 0 };
+	CLEANUP(text_list_clear) TextList addresses = {}, gids = {};
 	AUTO_CLOSE int directory = port_open_directory(port);
 	char rate[64];
 
@@ -30,9 +30,10 @@ static void describe(const Fabric *fabric, const Port *port, json_object *row)
 	json_add(row, "port", json_object_new_int64(port->number));
 	json_add(row, "link_layer", json_text(layer_names[port->layer]));
 	json_add(row, "state", json_text(port->active ? "active" : port->awaits_manager ? "init" : "down"));
-	json_add(row, "speed_mbps", field_number_or_null(*rate ? (int64_t)(strtod(rate, NULL) * 1000) : -1));
+	json_add(row, "speed_mbps",
+		 field_number_or_null(*rate ? (int64_t)(strtod(rate, nullptr) * 1000) : -1));
 	json_add(row, "mtu", field_number_or_null(port_read_mtu(port)));
-	json_add(row, "netdev", json_text(netdev ? netdev->name : NULL));
+	json_add(row, "netdev", json_text(netdev ? netdev->name : nullptr));
 	json_add(row, "netdev_mtu", field_number_or_null(netdev ? (int64_t)netdev->mtu : -1));
 	json_add(row, "addresses", json_text_list(&addresses));
 	json_add(row, "gids", json_text_list(&gids));
@@ -43,7 +44,7 @@ static void describe(const Fabric *fabric, const Port *port, json_object *row)
 
 int errand_list(json_object *request, json_object *rows, Error *error)
 {
-	AUTO_FABRIC Fabric fabric = { 0 };
+	AUTO_FABRIC Fabric fabric = {};
 
 	fabric_read(&fabric);
 	PORT_FOREACH(port, &fabric.ports)

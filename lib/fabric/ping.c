@@ -9,7 +9,7 @@ static void add_times(json_object *row, const char *const keys[static 3], const 
 	const uint64_t values[] = { times->least, times->median, times->percentile_99 };
 
 	for (size_t i = 0; i < ELEMENTS(values); i++)
-		json_add(row, keys[i], known ? json_object_new_uint64(values[i]) : NULL);
+		json_add(row, keys[i], known ? json_object_new_uint64(values[i]) : nullptr);
 }
 
 static void ping_path(const AddressPair *pair, json_object *row)
@@ -17,7 +17,7 @@ static void ping_path(const AddressPair *pair, json_object *row)
 	static const char *const small[] = { "min_ns", "median_ns", "p99_ns" }, *const full[] = {
 		"full_min_ns", "full_median_ns", "full_p99_ns"
 	};
-	Measurement figures = { 0 };
+	Measurement figures = {};
 	Error error;
 	bool known = measure_path(pair, &figures, &error) == 0;
 
@@ -26,14 +26,15 @@ static void ping_path(const AddressPair *pair, json_object *row)
 	json_add(row, "status", json_text(known ? "ok" : "error"));
 	add_times(row, small, &figures.small, known);
 	add_times(row, full, &figures.full, known);
-	json_add(row, "bytes_per_second", known ? json_object_new_uint64(figures.bytes_per_second) : NULL);
+	json_add(row, "bytes_per_second", known ? json_object_new_uint64(figures.bytes_per_second) : nullptr);
 	json_add(row, "reason",
-		 known ? NULL : field_take_text(text_format("%.*s", error_cause_length(&error), error.text)));
+		 known ? nullptr
+		       : field_take_text(text_format("%.*s", error_cause_length(&error), error.text)));
 }
 
 int errand_ping(json_object *request, json_object *rows, Error *error)
 {
-	Contact contact = { 0 };
+	Contact contact = {};
 
 	if (rdma_require(error) < 0 ||
 	    route_find_server(json_get_text(request, "server"), &contact.pairs, error) < 0 ||

@@ -21,7 +21,7 @@ static void setup_clear(Setup *setup)
 
 static char *format_value(const Site *site, const Knob *knob, int value)
 {
-	return value < 0 ? NULL : knob->format ? knob->format(site, value) : text_format("%d", value);
+	return value < 0 ? nullptr : knob->format ? knob->format(site, value) : text_format("%d", value);
 }
 
 static int check_possible(const Setup *setup, const Knob *knob, int has, Error *error)
@@ -62,9 +62,9 @@ static int plan(const Setup *setup, json_object *rows, Error *error)
 			return -1;
 		if (wanted != UNASKED)
 			row_add_setting(
-				rows, site->spec->name, knob->name, before, lacking ? NULL : after,
+				rows, site->spec->name, knob->name, before, lacking ? nullptr : after,
 				lacking ? "its adapter does not support PFC, so the traffic is not lossless"
-					: NULL);
+					: nullptr);
 	}
 	return 0;
 }
@@ -104,7 +104,7 @@ static int turn_back(Setup *setup, Error *error)
 	bool whole = true;
 
 	for (size_t i = KNOBS_MAX; i-- > 0;)
-		if (setup->written[i] && site_read(site, &(Error){ 0 }) == 0 && knobs[i].read(site) >= 0 &&
+		if (setup->written[i] && site_read(site, &(Error){}) == 0 && knobs[i].read(site) >= 0 &&
 		    knobs[i].read(site) != setup->before[i])
 			whole &= knobs[i].write(site, setup->before[i]) >= 0;
 	return error_set(error, error->code, "%.*s\n%s", error_cause_length(error), error->text,
@@ -115,7 +115,7 @@ static int turn_back(Setup *setup, Error *error)
 /* What was saved before stays, unless it is asked for anew. */
 static int format_saved(const char *path, const LinkSpec *spec, char **content, Error *error)
 {
-	CLEANUP(config_clear) Config saved = { 0 };
+	CLEANUP(config_clear) Config saved = {};
 	AUTO_JSON json_object *document = config_document_new(), *asked = link_spec_to_json(spec);
 
 	config_add_file(&saved, path);
@@ -129,10 +129,10 @@ static int format_saved(const char *path, const LinkSpec *spec, char **content, 
 		json_object_object_add(merged, key, json_object_get(value));
 
 	*content = text_format("%s\n", json_object_to_json_string_ext(document, JSON_PRETTY));
-	return link_spec_from_json(merged, &(LinkSpec){ 0 }, error);
+	return link_spec_from_json(merged, &(LinkSpec){}, error);
 }
 
-/* CONTENT is NULL to remove the file. */
+/* CONTENT is nullptr to remove the file. */
 static int save(const char *path, const char *content, const char *name, bool dry_run, json_object *rows,
 		Error *error)
 {
@@ -147,7 +147,7 @@ static int save(const char *path, const char *content, const char *name, bool dr
 			!existed           ? "no"
 			: same || !content ? "yes"
 					   : "otherwise",
-			content ? "yes" : "no", NULL);
+			content ? "yes" : "no", nullptr);
 	return 0;
 }
 
@@ -160,11 +160,11 @@ int errand_set_up(json_object *request, json_object *rows, Error *error)
 	if (link_spec_from_json(json_object_object_get(request, "link"), &spec, error) < 0)
 		return -1;
 
-	AUTO_FREE char *path = text_format(SAVED_DIRECTORY "/link-%s.json", spec.name), *content = NULL;
+	AUTO_FREE char *path = text_format(SAVED_DIRECTORY "/link-%s.json", spec.name), *content = nullptr;
 	if (json_get_flag(request, "forget"))
-		return save_check_replaceable(path, NULL, error) < 0
+		return save_check_replaceable(path, nullptr, error) < 0
 			       ? -1
-			       : save(path, NULL, spec.name, dry_run, rows, error);
+			       : save(path, nullptr, spec.name, dry_run, rows, error);
 	if (site_read(&setup.site, error) < 0 || plan(&setup, rows, error) < 0 ||
 	    (persist && (format_saved(path, &spec, &content, error) < 0 ||
 			 save_check_replaceable(path, content, error) < 0)))

@@ -38,7 +38,8 @@ static void tune_disk(const char *name, const Disk *disk, bool dry_run, json_obj
 
 		AUTO_FREE char *after = dry_run ? text_duplicate(wanted) : read_setting(directory, file);
 		row_add_setting(rows, name, basename(file), before, after,
-				text_equal(after, wanted) ? NULL : "the kernel does not allow another value");
+				text_equal(after, wanted) ? nullptr
+							  : "the kernel does not allow another value");
 	}
 }
 
@@ -54,7 +55,7 @@ static void spread(const Port *port, const Interrupts *interrupts, bool dry_run,
 			!theirs && (dry_run || interrupt_move(interrupts->vectors[i].number, wanted) == 0);
 
 		row_add_setting(rows, port->device, setting, before, moved ? wanted : before,
-				moved    ? NULL
+				moved    ? nullptr
 				: theirs ? "irqbalance places its interrupts"
 					 : "the kernel places its interrupts");
 	}
@@ -64,7 +65,7 @@ static void spread(const Port *port, const Interrupts *interrupts, bool dry_run,
 static void tune_interrupts(bool dry_run, json_object *rows)
 {
 	AUTO_FREE Interrupts *interrupts = NEW(Interrupts);
-	AUTO_FABRIC Fabric fabric = { 0 };
+	AUTO_FABRIC Fabric fabric = {};
 
 	fabric_read(&fabric);
 	PORT_FOREACH(port, &fabric.ports) {

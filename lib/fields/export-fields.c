@@ -24,7 +24,7 @@ static char *reason(const Export *export)
 	const Error *failure = export_failure(export);
 
 	if (export_is_ready(export))
-		return NULL;
+		return nullptr;
 	if (failure)
 		return text_format("%.*s", error_cause_length(failure), failure->text);
 	return text_duplicate(export->spec.clients.count > 0 ? "it is being set up" : "it is being removed");
@@ -34,7 +34,7 @@ static char *kernel_device(const Export *export)
 {
 	return export_is_ready(export) && *export->source.kernel_name
 		       ? text_format("/dev/%s", export->source.kernel_name)
-		       : NULL;
+		       : nullptr;
 }
 
 GET(name, json_text(export->spec.name))
@@ -43,11 +43,11 @@ GET(kernel_device, field_take_text(kernel_device(export)))
 GET(identity, json_text(export->spec.identity))
 GET(transport, json_text(transport_names[export->spec.transport]))
 GET(access, json_text(access_names[export->spec.access]))
-GET(size, field_number_or_null(export_is_ready(export) ? (int64_t) export->source.size : -1))
+GET(size, field_number_or_null(export_is_ready(export) ? (int64_t)export->source.size : -1))
 GET(state, json_text(export_is_ready(export) ? "ready" : "waiting"))
 GET(reason, field_take_text(reason(export)))
 GET(bare, json_object_new_boolean(export->spec.bare))
-GET(persistent, json_object_new_boolean(export->object.keeping.origin != NULL))
+GET(persistent, json_object_new_boolean(export->object.keeping.origin != nullptr))
 GET(file, json_text(export->object.keeping.origin))
 GET(clients, json_text_list(&export->spec.clients))
 GET(users, users(export))
@@ -67,7 +67,7 @@ static const Field fields[] = {
 	{ "file", FIELD_TEXT, get_file, "the file that defines it" },
 	{ "clients", FIELD_LIST, get_clients, "who may map it" },
 	{ "users", FIELD_RECORDS, get_users, "who has it open, and how", .counter = true },
-	{ 0 },
+	{},
 };
 
 const FieldTable export_fields = { "Export", "name,source,size,access,state,clients,users", fields };

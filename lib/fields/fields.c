@@ -24,7 +24,7 @@ const Field *fields_find(const FieldTable *table, const char *name, Error *error
 	}
 	error_set(error, ERROR_INVALID, "there is no column '%s'\n%sSee --help for all columns.", SHOWN(name),
 		  DID_YOU_MEAN(&suggestion));
-	return NULL;
+	return nullptr;
 }
 
 json_object *field_take_text(char *text)
@@ -37,5 +37,5 @@ json_object *field_take_text(char *text)
 
 json_object *field_number_or_null(int64_t number)
 {
-	return number < 0 ? NULL : must(json_object_new_int64(number));
+	return number < 0 ? nullptr : must(json_object_new_int64(number));
 }

@@ -19,7 +19,7 @@ typedef enum FieldType {
 typedef struct Field {
 	const char *name;
 	FieldType type;
-	json_object *(*get)(const void *object); /* NULL, the JSON null, where unknown. */
+	json_object *(*get)(const void *object); /* nullptr, the JSON null, where unknown. */
 	const char *help;
 	bool counter;        /* Read on demand: no signal tells of a change. */
 	const char *heading; /* If it is not the name. */

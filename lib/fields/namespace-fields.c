@@ -25,7 +25,7 @@ static json_object *exports(const Namespace *namespace)
 
 static json_object *sessions(const Namespace *namespace)
 {
-	CLEANUP(text_list_clear) TextList names = { 0 };
+	CLEANUP(text_list_clear) TextList names = {};
 
 	INDEX_FOREACH(Grant, grant, &namespace->grants)
 		for (size_t i = 0; i < grant->user_count; i++)
@@ -36,9 +36,9 @@ static json_object *sessions(const Namespace *namespace)
 
 GET(name, json_text(namespace->client))
 GET(addresses, addresses(namespace))
-GET(reason, json_text(namespace->resolved_at &&namespace->addresses.count == 0
+GET(reason, json_text(namespace->resolved_at && namespace->addresses.count == 0
 			      ? "this host finds no address for the name, so nobody is let in"
-			      : NULL))
+			      : nullptr))
 GET(exports, exports(namespace))
 GET(sessions, sessions(namespace))
 
@@ -48,7 +48,7 @@ static const Field fields[] = {
 	{ "reason", FIELD_TEXT, get_reason, "why it cannot call" },
 	{ "exports", FIELD_LIST, get_exports, "what it can see", .counter = true },
 	{ "sessions", FIELD_LIST, get_sessions, "its sessions that have any of them open", .counter = true },
-	{ 0 },
+	{},
 };
 
 const FieldTable namespace_fields = { "Namespace", "name,addresses,sessions,exports", fields };

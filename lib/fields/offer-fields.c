@@ -15,7 +15,7 @@ static const Field fields[] = {
 	{ "access", FIELD_TEXT, get_access, "the most that this host gets" },
 	{ "size", FIELD_BYTES, get_size, "its size, unless its disk is missing" },
 	{ "addresses", FIELD_LIST, get_addresses, "the server's addresses that this host would use" },
-	{ 0 },
+	{},
 };
 
 const FieldTable offer_fields = { "Offer", "name,transport,access,size,addresses", fields };

@@ -9,7 +9,7 @@ GET(source, json_text(ADDRESS_TEXT(&path->pair.source)))
 GET(destination, json_text(ADDRESS_TEXT(&path->pair.destination)))
 GET(state, json_text(path->connected ? "connected" : "disconnected"))
 GET(reason, field_take_text(path_reason(path)))
-GET(hca, json_text(*path->details.hca ? path->details.hca : NULL))
+GET(hca, json_text(*path->details.hca ? path->details.hca : nullptr))
 GET(hca_port, field_number_or_null(path->details.hca_port))
 GET(reads, field_number_or_null(path->details.reads))
 GET(writes, field_number_or_null(path->details.writes))
@@ -42,7 +42,7 @@ static const Field fields[] = {
 	{ "reconnects", FIELD_NUMBER, get_reconnects, "times that it came back", .counter = true },
 	{ "latency_ns", FIELD_NUMBER, get_latency_ns, "the round trip of its last heartbeat",
 	  .counter = true },
-	{ 0 },
+	{},
 };
 
 const FieldTable path_fields = { "Path", "session,role,source,destination,state,hca,read_bytes,write_bytes",

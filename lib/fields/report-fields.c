@@ -1,9 +1,6 @@
 #include "fields/fields.h"
 
-#define COLUMN(name, type, help, ...)                                                                        \
-	{                                                                                                    \
-		name, FIELD_##type, NULL, help, __VA_ARGS__                                                  \
-	}
+#define COLUMN(name, type, help, ...) { name, FIELD_##type, nullptr, help, __VA_ARGS__ }
 
 static const Field ports[] = {
 	COLUMN("device", TEXT, "the RDMA device"),
@@ -19,7 +16,7 @@ static const Field ports[] = {
 	COLUMN("roce_version", NUMBER, "the RoCE version of new connections", .heading = "roce"),
 	COLUMN("tos", NUMBER, "their type of service"),
 	COLUMN("numa_node", NUMBER, "the NUMA node of its adapter", .heading = "numa"),
-	{ 0 },
+	{},
 };
 const FieldTable port_fields = { "Port", "device,port,layer,state,mbps,mtu,roce,numa,netdev,addresses",
 				 ports };
@@ -29,7 +26,7 @@ static const Field findings[] = {
 	COLUMN("status", STATE, "ok, warning or error"),
 	COLUMN("message", TEXT, "what was found, and its cause"),
 	COLUMN("fix", TEXT, "the shell command that mends it, if one can"),
-	{ 0 },
+	{},
 };
 const FieldTable finding_fields = { "Finding", "status,check,message", findings };
 
@@ -45,7 +42,7 @@ static const Field pings[] = {
 	COLUMN("full_p99_ns", NANOSECONDS, "its 99th percentile", .heading = "4k_p99"),
 	COLUMN("bytes_per_second", BYTES, "what RDMA reads of 128 KiB carry", .heading = "bytes/s"),
 	COLUMN("reason", TEXT, "why it failed"),
-	{ 0 },
+	{},
 };
 const FieldTable ping_fields = { "Ping",
 				 "source,destination,status,min,median,p99,4k_min,4k_median,4k_p99,bytes/s",
@@ -58,7 +55,7 @@ static const Field settings[] = {
 	COLUMN("after", TEXT, "its value afterwards"),
 	COLUMN("changed", FLAG, "whether these differ"),
 	COLUMN("reason", TEXT, "why it was left alone"),
-	{ 0 },
+	{},
 };
 const FieldTable setting_fields = { "Setting", "name,setting,before,after,changed", settings };
 
@@ -71,7 +68,7 @@ static const Field benches[] = {
 	COLUMN("latency_ns", NANOSECONDS, "the mean time of a request", .heading = "latency"),
 	COLUMN("p99_ns", NANOSECONDS, "its 99th percentile", .heading = "p99"),
 	COLUMN("paths", RECORDS, "each path's percentage of the session's data"),
-	{ 0 },
+	{},
 };
 const FieldTable bench_fields = { "Bench", "test,direction,iops,bytes/s,latency,p99,paths", benches };
 
@@ -89,7 +86,7 @@ static const Field loads[] = {
 	COLUMN("inflight", NUMBER, "requests under way"),
 	COLUMN("failovers", NUMBER, "requests that a path took over from a failed one"),
 	COLUMN("history", TEXT, "its recent throughput, on a terminal"),
-	{ 0 },
+	{},
 };
 const FieldTable load_fields = { "Load", "kind,name,state,iops,read/s,write/s,latency,inflight,failovers",
 				 loads };

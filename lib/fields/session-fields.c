@@ -20,9 +20,9 @@ GET(transport, json_text(transport_names[session->transport]))
 GET(server, json_text(SESSION_SERVER(session)))
 GET(port, field_number_or_null(session->port ?: -1))
 GET(policy,
-    session->settings.policy == POLICY_UNSET ? NULL : json_text(policy_names[session->settings.policy]))
+    session->settings.policy == POLICY_UNSET ? nullptr : json_text(policy_names[session->settings.policy]))
 GET(max_reconnects, session->settings.max_reconnects == MAX_RECONNECTS_UNSET
-			    ? NULL
+			    ? nullptr
 			    : json_object_new_int(session->settings.max_reconnects))
 GET(paths_up, json_object_new_int64(session_count_paths(session).up))
 GET(paths_total, json_object_new_int64(session_count_paths(session).total))
@@ -37,13 +37,13 @@ static const Field fields[] = {
 	{ "port", FIELD_NUMBER, get_port, "the server's RDMA port" },
 	{ "policy", FIELD_TEXT, get_policy, "how I/O is spread over the paths" },
 	{ "max_reconnects", FIELD_NUMBER, get_max_reconnects, "attempts for a lost path; -1 for no limit" },
-	{ "paths", FIELD_FRACTION, NULL, "connected paths, of all" },
+	{ "paths", FIELD_FRACTION, nullptr, "connected paths, of all" },
 	{ "paths_up", FIELD_NUMBER, get_paths_up, "connected paths" },
 	{ "paths_total", FIELD_NUMBER, get_paths_total, "all paths" },
 	{ "devices", FIELD_NUMBER, get_devices, "how many disks it carries", .counter = true },
 	{ "device_names", FIELD_LIST, get_device_names, "its mappings; on a server, the open disks",
 	  .counter = true },
-	{ 0 },
+	{},
 };
 
 const FieldTable session_fields = { "Session", "name,role,server,policy,paths,devices", fields };

@@ -61,7 +61,7 @@ void block_list_devices(const char *disk_name, TextList *names)
 
 	text_list_add(names, disk_name);
 	for (const char *name; (name = directory_next(listing));)
-		if (mapped ? is_partition_of_hold(name) : text_after(name, disk_name) != NULL)
+		if (mapped ? is_partition_of_hold(name) : text_after(name, disk_name) != nullptr)
 			text_list_add(names, name);
 }
 
@@ -88,7 +88,7 @@ static int read_counters(const char *disk_name, uint64_t counters[static COLUMN_
 
 int block_count_written(const char *disk_name, uint64_t *sectors, uint64_t *flushes)
 {
-	uint64_t counters[COLUMN_COUNT] = { 0 };
+	uint64_t counters[COLUMN_COUNT] = {};
 	int r = read_counters(disk_name, counters);
 
 	*sectors = counters[WRITTEN_SECTORS] + counters[DISCARDED_SECTORS];
@@ -98,7 +98,7 @@ int block_count_written(const char *disk_name, uint64_t *sectors, uint64_t *flus
 
 void block_add_load(const char *disk_name, Load *load)
 {
-	uint64_t counters[COLUMN_COUNT] = { 0 };
+	uint64_t counters[COLUMN_COUNT] = {};
 
 	read_counters(disk_name, counters);
 	load->reads += counters[READS];

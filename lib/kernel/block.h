@@ -5,7 +5,7 @@
 
 #include "model/observation.h"
 
-#define SECTOR_SIZE 512
+constexpr int SECTOR_SIZE = 512;
 
 /* Fills all of DISK but `open`, from its directory in sysfs. */
 int block_read(int directory, const char *name, Disk *disk);

@@ -44,7 +44,7 @@ static void add(Census *census, const char *path, const char *user)
 
 static const char *find(const Census *census, const TextList *devices)
 {
-	const char *user = NULL;
+	const char *user = nullptr;
 
 	for (size_t i = 0; !user && i < devices->count; i++)
 		user = index_get(&census->users, devices->items[i]);
@@ -83,7 +83,7 @@ static void add_open_files(Census *census, int process, const char *pid, mode_t 
 
 char *census_find_loop(const TextList *devices)
 {
-	CLEANUP(census_clear) Census census = { 0 };
+	CLEANUP(census_clear) Census census = {};
 
 	add_loops(&census, true);
 	return text_duplicate(find(&census, devices));
@@ -91,7 +91,7 @@ char *census_find_loop(const TextList *devices)
 
 bool census_has_open(int process, const TextList *devices)
 {
-	CLEANUP(census_clear) Census census = { 0 };
+	CLEANUP(census_clear) Census census = {};
 
 	add_open_files(&census, process, "", S_IRWXU);
 	return find(&census, devices);
@@ -103,7 +103,7 @@ static void add_writers(Census *census)
 
 	add_loops(census, false);
 	for (const char *pid; (pid = directory_next(listing));)
-		if (text_is_number(pid) && strtol(pid, NULL, 10) != getpid()) {
+		if (text_is_number(pid) && strtol(pid, nullptr, 10) != getpid()) {
 			AUTO_CLOSE int process = directory_open(dirfd(listing), "%s", pid);
 
 			add_open_files(census, process, pid, S_IWUSR);

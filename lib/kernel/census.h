@@ -8,7 +8,7 @@
 /* DEVICES are the kernel's names, or else the one path of a file. */
 bool devices_have_node(const TextList *devices, const char *path);
 
-/* The name of a loop device on one of DEVICES, or NULL. */
+/* The name of a loop device on one of DEVICES, or nullptr. */
 char *census_find_loop(const TextList *devices);
 
 /* PROCESS is its folder in /proc. */

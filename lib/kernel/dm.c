@@ -47,7 +47,7 @@ int dm_create(const char *uuid, const char *name, unsigned minor)
 
 int dm_rename(const char *uuid, const char *name)
 {
-	DmCall now = { 0 }, data = { 0 };
+	DmCall now = {}, data = {};
 	int r = call(DM_DEV_STATUS, uuid, &now);
 
 	/* This call alone goes by the name. */
@@ -114,7 +114,7 @@ int dm_ensure(const char *uuid, const DmTable *table)
 
 int dm_message(const char *uuid, const char *message, char reply[DM_TEXT_SIZE])
 {
-	DmCall data = { 0 };
+	DmCall data = {};
 
 	TEXT_COPY(data.message, message);
 

@@ -5,11 +5,10 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-#define DM_TEXT_SIZE 256
+constexpr int DM_TEXT_SIZE = 256;
 
 typedef struct DmTable {
 	uint64_t sectors; /* 0 if no table is loaded. */
@@ -35,7 +34,7 @@ int dm_load(const char *uuid, const DmTable *table);
 /* Unless the device has that table already. */
 int dm_ensure(const char *uuid, const DmTable *table);
 
-/* REPLY may be NULL. */
+/* REPLY may be nullptr. */
 int dm_message(const char *uuid, const char *message, char reply[DM_TEXT_SIZE]);
 
 /* WHEN_CLOSED has the kernel remove a device that is open later, rather than fail with -EBUSY. */

@@ -12,7 +12,7 @@
 #include "kernel/block.h"
 #include "kernel/dm.h"
 
-#define PARTITIONS_MAX 256
+constexpr int PARTITIONS_MAX = 256;
 #define QUEUEING "queue_if_no_path"
 /* Far more than any disk, so that one which grows is still counted. */
 #define ALL_SECTORS "0+1125899906842624"
@@ -94,7 +94,7 @@ static int create(const char *uuid, const char *name)
 
 int hold_build(const char *uuid, const char *name, const Disk *disk)
 {
-	Hold hold = { 0 };
+	Hold hold = {};
 	int r = create(uuid, name);
 
 	if (r < 0 || (r = hold_read(uuid, &hold)) < 0)
@@ -108,8 +108,8 @@ int hold_set(const char *uuid, const Disk *disk, bool open, bool queueing)
 	int r = read_number(disk, number);
 	AUTO_FREE char *message = text_format("%s %s", open ? "reinstate_path" : "fail_path", number);
 
-	if (r < 0 || (queueing && (r = dm_message(uuid, QUEUEING, NULL)) < 0) ||
-	    (r = dm_message(uuid, message, NULL)) < 0)
+	if (r < 0 || (queueing && (r = dm_message(uuid, QUEUEING, nullptr)) < 0) ||
+	    (r = dm_message(uuid, message, nullptr)) < 0)
 		return r;
 	return queueing ? 0 : hold_release(uuid);
 }
@@ -123,9 +123,9 @@ int hold_pass_errors(const char *uuid, const Disk *disk)
 
 int hold_start_counting(const char *uuid)
 {
-	return hold_count_written(uuid, &(uint64_t){ 0 }) == 0
+	return hold_count_written(uuid, &(uint64_t){}) == 0
 		       ? 0
-		       : dm_message(uuid, "@stats_create " ALL_SECTORS " /1", NULL);
+		       : dm_message(uuid, "@stats_create " ALL_SECTORS " /1", nullptr);
 }
 
 int hold_count_written(const char *uuid, uint64_t *sectors)
@@ -136,7 +136,7 @@ int hold_count_written(const char *uuid, uint64_t *sectors)
 	/* The range, and then the fields of a disk's stat file. */
 	LIST_FOREACH_WORD(word, reply)
 		if (field++ == 7)
-			*sectors = strtoull(word, NULL, 10);
+			*sectors = strtoull(word, nullptr, 10);
 	return r < 0 ? r : field > 7 ? 0 : -EBADMSG;
 }
 
@@ -163,7 +163,7 @@ static int remove_device(const char *uuid, bool force)
 static void list_partitions(const DmTable *top, TextList *uuids)
 {
 	AUTO_FREE char *name = text_format("dm-%u", minor(top->device));
-	CLEANUP(text_list_clear) TextList devices = { 0 };
+	CLEANUP(text_list_clear) TextList devices = {};
 	char uuid[DM_TEXT_SIZE];
 
 	block_list_devices(name, &devices);
@@ -174,7 +174,7 @@ static void list_partitions(const DmTable *top, TextList *uuids)
 
 int hold_remove(const char *uuid, bool force)
 {
-	CLEANUP(text_list_clear) TextList partitions = { 0 };
+	CLEANUP(text_list_clear) TextList partitions = {};
 	DmTable top, partition;
 	int r = dm_read(uuid, &top);
 
@@ -237,9 +237,9 @@ static int update_partitions(const char *uuid, const char *name, const DmTable *
 int hold_update_partitions(const char *uuid, const char *name, const Disk *disk)
 {
 	CLEANUP(blkid_free_probe_pointer) blkid_probe probe = must(blkid_new_probe());
-	CLEANUP(text_list_clear) TextList stale = { 0 };
+	CLEANUP(text_list_clear) TextList stale = {};
 	AUTO_CLOSE int fd = block_open_fresh(disk);
-	blkid_partlist list = NULL;
+	blkid_partlist list = nullptr;
 	uint8_t mark[2];
 	DmTable top;
 	int r = fd < 0 ? fd : dm_read(uuid, &top);
@@ -264,5 +264,5 @@ int hold_update_partitions(const char *uuid, const char *name, const Disk *disk)
 
 int hold_release(const char *uuid)
 {
-	return dm_message(uuid, "fail_if_no_path", NULL);
+	return dm_message(uuid, "fail_if_no_path", nullptr);
 }

@@ -50,9 +50,9 @@ static char *identity_of_file(int fd)
 	uint64_t volume = 0;
 
 	if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) < 0)
-		return NULL;
+		return nullptr;
 	if (!(status.stx_mask & STATX_BTIME))
-		status.stx_btime = (struct statx_timestamp){ 0 };
+		status.stx_btime = (struct statx_timestamp){};
 
 	/* A snapshot's files have both. Other file systems' IDs may change at boot. */
 	if (fstatfs(fd, &system) == 0 && system.f_type == BTRFS_SUPER_MAGIC)
@@ -67,11 +67,11 @@ static char *identity_of_loop(int directory)
 
 	if (FILE_READ(directory, "loop/backing_file", path) < 0 ||
 	    FILE_READ(directory, "loop/offset", offset) < 0)
-		return NULL;
+		return nullptr;
 
 	AUTO_CLOSE int fd = open_on_host(path);
-	AUTO_FREE char *file = fd < 0 || text_after(path, "/dev/") ? NULL : identity_of_file(fd);
-	return file ? text_format("loop:%s:%s", file, offset) : NULL;
+	AUTO_FREE char *file = fd < 0 || text_after(path, "/dev/") ? nullptr : identity_of_file(fd);
+	return file ? text_format("loop:%s:%s", file, offset) : nullptr;
 }
 
 /* Where a disk with no serial number is found again after a reboot; empty if another could be there. */
@@ -89,7 +89,7 @@ static char *place_of_disk(int directory)
 
 	const char *end = text_after(name, "vd")    ? strstr(path, "/virtio")
 			  : text_after(name, "xvd") ? strstr(path, "/block")
-						    : NULL;
+						    : nullptr;
 	return text_format("%.*s", slot && end ? (int)(end - slot) : 0, slot ?: "");
 }
 
@@ -117,17 +117,17 @@ static char *identity_of_disk(int directory)
 static char *partition_uuid(int directory)
 {
 	char name[DISK_NAME_SIZE];
-	AUTO_FREE char *node = block_device_name(directory, name) < 0 ? NULL : block_node(name);
+	AUTO_FREE char *node = block_device_name(directory, name) < 0 ? nullptr : block_node(name);
 	CLEANUP(blkid_free_probe_pointer)
-	blkid_probe probe = node ? blkid_new_probe_from_filename(node) : NULL;
+	blkid_probe probe = node ? blkid_new_probe_from_filename(node) : nullptr;
 	const char *uuid;
 
 	if (!probe || blkid_probe_enable_superblocks(probe, false) < 0 ||
 	    blkid_probe_enable_partitions(probe, true) < 0 ||
 	    blkid_probe_set_partitions_flags(probe, BLKID_PARTS_ENTRY_DETAILS) < 0 ||
 	    blkid_do_fullprobe(probe) != 0 ||
-	    blkid_probe_lookup_value(probe, "PART_ENTRY_UUID", &uuid, NULL) < 0)
-		return NULL;
+	    blkid_probe_lookup_value(probe, "PART_ENTRY_UUID", &uuid, nullptr) < 0)
+		return nullptr;
 	return text_escape(uuid);
 }
 
@@ -209,7 +209,7 @@ static int find_at(const char *path, Found *found, Error *error)
 		AUTO_CLOSE int directory = block_open_number(status.st_rdev);
 
 		found->device = status.st_rdev;
-		found->identity = directory < 0 ? NULL : identity_of_device(directory);
+		found->identity = directory < 0 ? nullptr : identity_of_device(directory);
 	} else if (S_ISREG(status.st_mode)) {
 		found->identity = identity_of_file(found->fd);
 	} else {
@@ -245,7 +245,7 @@ static void search_devices(const char *identity, TextList *nodes)
 		AUTO_CLOSE int directory = directory_open(dirfd(listing), "%s", name);
 		AUTO_FREE char *candidate = directory >= 0 && may_have(directory, identity)
 						    ? identity_of_device(directory)
-						    : NULL;
+						    : nullptr;
 		if (identity_matches(candidate, identity))
 			text_list_take(nodes, block_node(name));
 	}
@@ -253,13 +253,13 @@ static void search_devices(const char *identity, TextList *nodes)
 
 int identity_find(const char *path, const char *identity, Found *found, Error *error)
 {
-	CLEANUP(text_list_clear) TextList nodes = { 0 };
+	CLEANUP(text_list_clear) TextList nodes = {};
 	int r = find_at(path, found, error);
 
 	if (!*identity || (r == 0 && identity_matches(found->identity, identity)))
 		return r;
 	/* Unlike the kernel's name, a link such as /dev/zvol/pool/db means the same at each boot. */
-	if (r == 0 && are_of_two_boots(found->identity, identity) && readlink(path, (char[1]){ 0 }, 1) > 0)
+	if (r == 0 && are_of_two_boots(found->identity, identity) && readlink(path, (char[1]){}, 1) > 0)
 		return 0;
 
 	found_clear(found);

@@ -15,7 +15,7 @@ static size_t read_processors(int directory, const char *file, unsigned *process
 	FILE_READ(directory, file, text);
 	for (char *range; (range = strsep(&rest, ",")) && *range;) {
 		unsigned long first = strtoul(range, &range, 10),
-			      last = *range ? strtoul(range + 1, NULL, 10) : first;
+			      last = *range ? strtoul(range + 1, nullptr, 10) : first;
 
 		while (first <= last && count < room)
 			processors[count++] = first++;
@@ -33,7 +33,7 @@ void interrupts_read(int adapter, Interrupts *interrupts)
 	/* A virtio link is a child of the PCI device. */
 	AUTO_CLOSE int device =
 		directory_open(adapter, faccessat(adapter, "msi_irqs", F_OK, 0) == 0 ? "." : "..");
-	AUTO_FREE struct dirent **names = NULL;
+	AUTO_FREE struct dirent **names = nullptr;
 	int count = scandirat(device, "msi_irqs", &names, is_vector, versionsort);
 
 	interrupts->count = 0;
@@ -44,7 +44,8 @@ void interrupts_read(int adapter, Interrupts *interrupts)
 		if (interrupts->count < VECTORS_MAX &&
 		    read_processors(AT_FDCWD, path, &interrupts->vectors[interrupts->count].processor, 1) ==
 			    1)
-			interrupts->vectors[interrupts->count++].number = strtoul(names[i]->d_name, NULL, 10);
+			interrupts->vectors[interrupts->count++].number =
+				strtoul(names[i]->d_name, nullptr, 10);
 		free(names[i]);
 	}
 }

@@ -1,11 +1,10 @@
 /* An adapter's interrupt vectors, and the processors that they go to. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
-#define VECTORS_MAX 1024
-#define PROCESSORS_MAX 1024
+constexpr int VECTORS_MAX = 1024;
+constexpr int PROCESSORS_MAX = 1024;
 
 typedef struct Interrupts {
 	struct {

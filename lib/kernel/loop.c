@@ -9,8 +9,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define REMOVE_ATTEMPTS 250
-#define REMOVE_PAUSE (20 * MSEC)
+constexpr int REMOVE_ATTEMPTS = 250;
+constexpr Usec REMOVE_PAUSE = 20 * MSEC;
 
 static int control(unsigned long command, unsigned number)
 {

@@ -1,7 +1,6 @@
 /* Loop devices by number. All return a negative errno on failure. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Returns the open device, which uses direct I/O where it can and lets go of BACKING when last closed. */

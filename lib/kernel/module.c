@@ -24,8 +24,8 @@ bool module_is_loaded(const char *name)
 
 bool module_exists(const char *name)
 {
-	CLEANUP(kmod_unref_pointer) struct kmod_ctx *context = must(kmod_new(NULL, NULL));
-	CLEANUP(kmod_module_unref_pointer) struct kmod_module *module = NULL;
+	CLEANUP(kmod_unref_pointer) struct kmod_ctx *context = must(kmod_new(nullptr, nullptr));
+	CLEANUP(kmod_module_unref_pointer) struct kmod_module *module = nullptr;
 
 	kmod_set_log_priority(context, 0);
 	return kmod_module_new_from_name(context, name, &module) == 0 &&
@@ -37,14 +37,14 @@ int module_load_with(const char *name, const char *parameters, const char *optio
 	if (module_is_loaded(name))
 		return 0;
 
-	CLEANUP(kmod_unref_pointer) struct kmod_ctx *context = must(kmod_new(NULL, NULL));
-	CLEANUP(kmod_module_unref_pointer) struct kmod_module *module = NULL;
+	CLEANUP(kmod_unref_pointer) struct kmod_ctx *context = must(kmod_new(nullptr, nullptr));
+	CLEANUP(kmod_module_unref_pointer) struct kmod_module *module = nullptr;
 	struct utsname kernel;
 
 	kmod_set_log_priority(context, 0);
 	int r = kmod_module_new_from_name(context, name, &module);
 	if (r == 0)
-		r = kmod_module_probe_insert_module(module, 0, parameters, NULL, NULL, NULL);
+		r = kmod_module_probe_insert_module(module, 0, parameters, nullptr, nullptr, nullptr);
 	if (r == 0)
 		return 0;
 
@@ -62,7 +62,7 @@ int module_load_with(const char *name, const char *parameters, const char *optio
 
 int module_load(const char *name, const char *option, Error *error)
 {
-	return module_load_with(name, NULL, option, error);
+	return module_load_with(name, nullptr, option, error);
 }
 
 int module_unload(const char *name, Error *error)

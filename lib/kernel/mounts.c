@@ -34,7 +34,7 @@ void mounts_visit(const char *mountinfo, MountVisitor visit, void *context)
 		dev_t device = find_device(mount);
 		char disk_name[DISK_NAME_SIZE];
 
-		if (device && blkid_devno_to_wholedisk(device, disk_name, sizeof(disk_name), NULL) == 0)
+		if (device && blkid_devno_to_wholedisk(device, disk_name, sizeof(disk_name), nullptr) == 0)
 			visit(disk_name, device, mnt_fs_get_target(mount), context);
 	}
 }

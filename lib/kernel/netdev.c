@@ -84,18 +84,18 @@ void netdevs_read(Netdevs *netdevs)
 	netdevs_clear(netdevs);
 	netlink_call(
 		NETLINK_ROUTE,
-		netlink_request(RTM_GETLINK, NLM_F_DUMP, &(struct ifinfomsg){ 0 }, sizeof(struct ifinfomsg)),
+		netlink_request(RTM_GETLINK, NLM_F_DUMP, &(struct ifinfomsg){}, sizeof(struct ifinfomsg)),
 		add_link, netdevs);
 	netlink_call(
 		NETLINK_ROUTE,
-		netlink_request(RTM_GETADDR, NLM_F_DUMP, &(struct ifaddrmsg){ 0 }, sizeof(struct ifaddrmsg)),
+		netlink_request(RTM_GETADDR, NLM_F_DUMP, &(struct ifaddrmsg){}, sizeof(struct ifaddrmsg)),
 		add_address, netdevs);
 }
 
 void netdevs_clear(Netdevs *netdevs)
 {
 	free(netdevs->items);
-	*netdevs = (Netdevs){ 0 };
+	*netdevs = (Netdevs){};
 }
 
 const Netdev *netdevs_find(const Netdevs *netdevs, unsigned index)
@@ -103,7 +103,7 @@ const Netdev *netdevs_find(const Netdevs *netdevs, unsigned index)
 	NETDEV_FOREACH(netdev, netdevs)
 		if (netdev->index == index)
 			return netdev;
-	return NULL;
+	return nullptr;
 }
 
 static void note_route(struct nlmsghdr *reply, void *index)
@@ -120,7 +120,7 @@ unsigned netdev_of_route(const Address *destination)
 	unsigned index = destination->scope;
 
 	nla_put(request, RTA_DST, size_of(destination), destination->bytes);
-	netlink_call(NETLINK_ROUTE, request, index ? NULL : note_route, &index);
+	netlink_call(NETLINK_ROUTE, request, index ? nullptr : note_route, &index);
 	return index;
 }
 
@@ -139,7 +139,7 @@ const char *netdev_manager(unsigned index)
 	return state_file_has("/run/NetworkManager/devices", index, "\nconnection-uuid=") &&
 			       state_file_has("/run/NetworkManager/devices", index, "\nmanaged=true")
 		       ? "NetworkManager"
-		       : NULL;
+		       : nullptr;
 }
 
 static struct nl_msg *link_request(int type, int flags, unsigned index)
@@ -150,7 +150,7 @@ static struct nl_msg *link_request(int type, int flags, unsigned index)
 
 static int change(struct nl_msg *request)
 {
-	return netlink_call(NETLINK_ROUTE, request, NULL, NULL);
+	return netlink_call(NETLINK_ROUTE, request, nullptr, nullptr);
 }
 
 int netdev_set_up(unsigned index, bool up)
@@ -211,7 +211,7 @@ int vlan_add(unsigned parent, unsigned vlan, const char *name)
 
 	nla_put_u32(request, IFLA_LINK, parent);
 	nla_put_string(request, IFLA_IFNAME, name);
-	return change_vlan(request, vlan, NULL);
+	return change_vlan(request, vlan, nullptr);
 }
 
 int vlan_remove(unsigned index)

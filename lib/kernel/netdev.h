@@ -5,7 +5,7 @@
 
 #include "model/address.h"
 
-#define PRIORITIES 8
+constexpr int PRIORITIES = 8;
 
 typedef struct Netdev {
 	char name[IFNAMSIZ];
@@ -32,7 +32,7 @@ const Netdev *netdevs_find(const Netdevs *netdevs, unsigned index);
 
 /* The link by which packets to DESTINATION leave; 0 if there is no route. */
 unsigned netdev_of_route(const Address *destination);
-/* The service that configures the link, or NULL. */
+/* The service that configures the link, or nullptr. */
 const char *netdev_manager(unsigned index);
 
 int netdev_set_up(unsigned index, bool up);

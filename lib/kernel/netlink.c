@@ -55,5 +55,5 @@ int netlink_call(int protocol, struct nl_msg *request, NetlinkVisitor visit, voi
 
 struct nlattr *netlink_member(const struct nlattr *parent, int type)
 {
-	return parent ? nla_find(nla_data(parent), nla_len(parent), type) : NULL;
+	return parent ? nla_find(nla_data(parent), nla_len(parent), type) : nullptr;
 }

@@ -8,8 +8,8 @@ typedef void (*NetlinkVisitor)(struct nlmsghdr *reply, void *context);
 
 struct nl_msg *netlink_request(int type, int flags, const void *header, size_t header_size);
 
-/* Takes over REQUEST. VISIT may be NULL. Returns a negative errno on failure. */
+/* Takes over REQUEST. VISIT may be nullptr. Returns a negative errno on failure. */
 int netlink_call(int protocol, struct nl_msg *request, NetlinkVisitor visit, void *context);
 
-/* NULL if PARENT is, or has no such member. */
+/* nullptr if PARENT is, or has no such member. */
 struct nlattr *netlink_member(const struct nlattr *parent, int type);

@@ -14,7 +14,7 @@
 
 #define DEVICES "/sys/class/infiniband"
 #define DEFAULTS "/sys/kernel/config/rdma_cm"
-#define GIDS_MAX 1024
+constexpr int GIDS_MAX = 1024;
 #define MEMBER(reply, name) nlmsg_find_attr(reply, 0, RDMA_NLDEV_ATTR_##name)
 
 DEFINE_CLEANUP(struct ibv_device **, ibv_free_device_list)
@@ -24,7 +24,7 @@ static const char *const roce_modes[] = { [1] = "IB/RoCE v1", [2] = "RoCE v2" };
 
 static struct nl_msg *request_new(int command, int flags)
 {
-	return netlink_request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, NULL, 0);
+	return netlink_request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, nullptr, 0);
 }
 
 int port_open_directory(const Port *port)
@@ -49,7 +49,7 @@ static void read_defaults(Port *port)
 	if (FILE_READ(defaults, "default_roce_mode", text) == 0)
 		port->roce_version = text_equal(text, roce_modes[2]) ? 2 : 1;
 	if (FILE_READ(defaults, "default_roce_tos", text) == 0)
-		port->tos = (int)strtol(text, NULL, 10);
+		port->tos = (int)strtol(text, nullptr, 10);
 }
 
 /* IP over InfiniBand is a driver of its own, which the RDMA device does not know of. */
@@ -117,17 +117,17 @@ void ports_read(Ports *ports)
 void ports_clear(Ports *ports)
 {
 	free(ports->items);
-	*ports = (Ports){ 0 };
+	*ports = (Ports){};
 }
 
 static struct ibv_context *open_device(const Port *port)
 {
-	CLEANUP(ibv_free_device_list_pointer) struct ibv_device **devices = ibv_get_device_list(NULL);
+	CLEANUP(ibv_free_device_list_pointer) struct ibv_device **devices = ibv_get_device_list(nullptr);
 
 	for (struct ibv_device **device = devices; device && *device; device++)
 		if (text_equal(ibv_get_device_name(*device), port->device))
 			return ibv_open_device(*device);
-	return NULL;
+	return nullptr;
 }
 
 int port_read_mtu(const Port *port)
@@ -171,17 +171,17 @@ int port_set_tos(const Port *port, int tos)
 int soft_device_add(const char *driver, const char *netdev)
 {
 	struct nl_msg *request = request_new(RDMA_NLDEV_CMD_NEWLINK, 0);
-	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *name = nullptr;
 
 	for (unsigned number = 0; !name; number++) {
 		AUTO_FREE char *path = text_format(DEVICES "/%s%u", driver, number);
 
-		name = access(path, F_OK) < 0 ? text_duplicate(basename(path)) : NULL;
+		name = access(path, F_OK) < 0 ? text_duplicate(basename(path)) : nullptr;
 	}
 	nla_put_string(request, RDMA_NLDEV_ATTR_DEV_NAME, name);
 	nla_put_string(request, RDMA_NLDEV_ATTR_LINK_TYPE, driver);
 	nla_put_string(request, RDMA_NLDEV_ATTR_NDEV_NAME, netdev);
-	return netlink_call(NETLINK_RDMA, request, NULL, NULL);
+	return netlink_call(NETLINK_RDMA, request, nullptr, nullptr);
 }
 
 int soft_device_remove(const Port *port)
@@ -189,5 +189,5 @@ int soft_device_remove(const Port *port)
 	struct nl_msg *request = request_new(RDMA_NLDEV_CMD_DELLINK, 0);
 
 	nla_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, port->device_index);
-	return netlink_call(NETLINK_RDMA, request, NULL, NULL);
+	return netlink_call(NETLINK_RDMA, request, nullptr, nullptr);
 }

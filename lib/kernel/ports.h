@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-#define DEVICE_NAME_SIZE 64
+constexpr int DEVICE_NAME_SIZE = 64;
 
 typedef enum LinkLayer {
 	LAYER_INFINIBAND,

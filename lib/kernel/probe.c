@@ -12,14 +12,14 @@
  * neighbour's reply and then sit out the whole of RESOLVE_MSEC. Attempts are counted rather than timed, so
  * that a worker that was held up blames no path.
  */
-#define ATTEMPTS 5
-#define ATTEMPT_PAUSE (400 * MSEC)
-#define RESOLVE_MSEC 2000
-#define WAIT_FOR_REST SEC
-#define ANY_PORT 9
+constexpr int ATTEMPTS = 5;
+constexpr Usec ATTEMPT_PAUSE = 400 * MSEC;
+constexpr int RESOLVE_MSEC = 2000;
+constexpr Usec WAIT_FOR_REST = SEC;
+constexpr int ANY_PORT = 9;
 
 /* The InfiniBand CM's reason when the listener itself says no, as it does to a probe. */
-#define REJECTED_BY_LISTENER 28
+constexpr int REJECTED_BY_LISTENER = 28;
 
 /* The kernel takes a request without a queue pair if it names one. */
 #define UNUSED_QUEUE_PAIR 0xfffffe
@@ -116,7 +116,7 @@ static Usec find_deadline(const Reach *reach, size_t count, Usec once_answered)
 int probe_first(PairList *pairs, int port, Usec patience, Reach reach[static PATHS_MAX], size_t *best,
 		Error *error)
 {
-	CLEANUP(survey_close) Survey survey = { 0 };
+	CLEANUP(survey_close) Survey survey = {};
 
 	*best = 0;
 	reach[0] = REACH_NO_ROUTE;
@@ -150,13 +150,13 @@ int probe_first(PairList *pairs, int port, Usec patience, Reach reach[static PAT
 
 int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error *error)
 {
-	return probe_first(pairs, port, WAIT_FOR_REST, reach, &(size_t){ 0 }, error);
+	return probe_first(pairs, port, WAIT_FOR_REST, reach, &(size_t){}, error);
 }
 
 /* The far kernel refuses a call to a closed port whatever its daemons do, and logs nothing. */
 int probe_pulse(const AddressPair *given, unsigned attempts, Usec pause, Error *error)
 {
-	CLEANUP(survey_close) Survey survey = { 0 };
+	CLEANUP(survey_close) Survey survey = {};
 	AddressPair pair = *given;
 	Reach reach = REACH_SILENT;
 

@@ -14,7 +14,7 @@ int probe_pairs(PairList *pairs, int port, Reach reach[static PATHS_MAX], Error 
 int probe_first(PairList *pairs, int port, Usec patience, Reach reach[static PATHS_MAX], size_t *best,
 		Error *error);
 
-#define PULSE_ATTEMPTS_MAX 16
+constexpr int PULSE_ATTEMPTS_MAX = 16;
 
 /* Asks until the far host answers. Only ERROR_UNREACHABLE means that it did not. */
 int probe_pulse(const AddressPair *pair, unsigned attempts, Usec pause, Error *error);

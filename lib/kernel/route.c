@@ -13,7 +13,7 @@
 #include "kernel/module.h"
 
 /* Any port serves to ask the routing table: connecting a UDP socket sends nothing. */
-#define DISCARD_PORT 9
+constexpr int DISCARD_PORT = 9;
 
 DEFINE_CLEANUP(struct addrinfo *, freeaddrinfo)
 DEFINE_CLEANUP(struct ifaddrs *, freeifaddrs)
@@ -45,9 +45,9 @@ int rdma_require(Error *error)
 static bool has_rdma_device(const Address *source)
 {
 	struct sockaddr_storage address = address_to_socket(source, 0);
-	CLEANUP(rdma_destroy_id_pointer) struct rdma_cm_id *id = NULL;
+	CLEANUP(rdma_destroy_id_pointer) struct rdma_cm_id *id = nullptr;
 
-	return rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP) == 0 &&
+	return rdma_create_id(nullptr, &id, nullptr, RDMA_PS_TCP) == 0 &&
 	       rdma_bind_addr(id, (struct sockaddr *)&address) == 0 && id->verbs;
 }
 
@@ -79,14 +79,14 @@ Reach route_complete(AddressPair *pair)
 
 int route_resolve(const char *name, AddressList *addresses, Error *error)
 {
-	CLEANUP(freeaddrinfo_pointer) struct addrinfo *results = NULL;
+	CLEANUP(freeaddrinfo_pointer) struct addrinfo *results = nullptr;
 	const struct addrinfo hints = { .ai_socktype = SOCK_DGRAM };
 
 	addresses->count = address_parse(name, &addresses->items[0]);
 	if (addresses->count > 0)
 		return 0;
 
-	int r = getaddrinfo(name, NULL, &hints, &results);
+	int r = getaddrinfo(name, nullptr, &hints, &results);
 	if (r != 0)
 		return error_set(error,
 				 r == EAI_NONAME || r == EAI_NODATA ? ERROR_NOT_FOUND : ERROR_UNREACHABLE,
@@ -117,7 +117,7 @@ static int check_scope(const AddressPair *pair, Error *error)
 static int add_routable(const AddressList *sources, const char *name, PairList *pairs, Error *error)
 {
 	AddressList destinations;
-	AddressPair nearest = { 0 };
+	AddressPair nearest = {};
 	Reach furthest = REACH_NO_ROUTE;
 
 	if (route_resolve(name, &destinations, error) < 0)
@@ -145,14 +145,14 @@ static int add_routable(const AddressList *sources, const char *name, PairList *
 
 int route_find_server(const char *server, PairList *pairs, Error *error)
 {
-	return add_routable(&(AddressList){ 0 }, server, pairs, error);
+	return add_routable(&(AddressList){}, server, pairs, error);
 }
 
 int route_find_path(const char *text, PairList *pairs, Error *error)
 {
 	const char *at = strchr(text, '@');
-	AUTO_FREE char *source = at ? must(strndup(text, at - text)) : NULL;
-	AddressList sources = { 0 };
+	AUTO_FREE char *source = at ? must(strndup(text, at - text)) : nullptr;
+	AddressList sources = {};
 	AddressPair pair;
 
 	if (pair_parse(text, &pair)) {
@@ -167,13 +167,13 @@ int route_find_path(const char *text, PairList *pairs, Error *error)
 
 void route_list_endpoints(EndpointList *endpoints)
 {
-	CLEANUP(freeifaddrs_pointer) struct ifaddrs *all = NULL;
+	CLEANUP(freeifaddrs_pointer) struct ifaddrs *all = nullptr;
 
 	endpoints->count = 0;
 	getifaddrs(&all);
 	for (const struct ifaddrs *entry = all; entry && endpoints->count < PATHS_MAX;
 	     entry = entry->ifa_next) {
-		Endpoint endpoint = { 0 };
+		Endpoint endpoint = {};
 		Address *address = &endpoint.subnet.address, mask;
 
 		if (!entry->ifa_addr || !entry->ifa_netmask || (entry->ifa_flags & IFF_LOOPBACK))
@@ -192,11 +192,11 @@ void route_list_endpoints(EndpointList *endpoints)
 
 int route_check_carrier(const Address *source, Error *error)
 {
-	CLEANUP(freeifaddrs_pointer) struct ifaddrs *all = NULL;
+	CLEANUP(freeifaddrs_pointer) struct ifaddrs *all = nullptr;
 
 	getifaddrs(&all);
 	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
-		Address address = { 0 };
+		Address address = {};
 
 		if (entry->ifa_addr)
 			address_from_socket(entry->ifa_addr, &address);

@@ -8,8 +8,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define KERNEL_GROUP 1
-#define QUEUE_BYTES (16 << 20)
+constexpr int KERNEL_GROUP = 1;
+constexpr int QUEUE_BYTES = 16 << 20;
 
 int uevent_open(void)
 {
@@ -35,7 +35,7 @@ int uevent_receive(int fd, Uevent *event)
 
 	event->buffer[length] = '\0';
 	event->action = event->subsystem = "";
-	event->synthetic = NULL;
+	event->synthetic = nullptr;
 	for (const char *entry = event->buffer; entry < event->buffer + length; entry += strlen(entry) + 1) {
 		event->action = text_after(entry, "ACTION=") ?: event->action;
 		event->subsystem = text_after(entry, "SUBSYSTEM=") ?: event->subsystem;

@@ -1,15 +1,13 @@
 /* Events straight from the kernel. sd-device hears only what udev passes on, and udev may be absent. */
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct Uevent {
 	char buffer[8192];
 	const char *action;
 	const char *subsystem;
 	const char *name;
-	const char
-		*synthetic; /* The UUID that someone wrote to the device's uevent file, or "0"; else NULL. */
+	const char *synthetic; /* The UUID that someone wrote to the device's uevent file, or "0"; else
+				  nullptr. */
 } Uevent;
 
 int uevent_open(void);

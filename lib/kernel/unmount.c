@@ -9,7 +9,7 @@
 #include "kernel/block.h"
 #include "kernel/mounts.h"
 
-#define RETRY_PAUSE (200 * MSEC)
+constexpr Usec RETRY_PAUSE = 200 * MSEC;
 
 typedef struct Stack {
 	TextList devices; /* From the bottom up. */
@@ -36,7 +36,7 @@ static void add_devices_above(Stack *stack, const char *name)
 {
 	AUTO_FREE char *path = text_format("/sys/class/block/%s/holders", name);
 	AUTO_CLOSEDIR DIR *holders = directory_list(AT_FDCWD, path);
-	CLEANUP(text_list_clear) TextList partitions = { 0 };
+	CLEANUP(text_list_clear) TextList partitions = {};
 
 	block_list_devices(name, &partitions);
 	for (size_t i = 0; i < partitions.count; i++)
@@ -88,7 +88,7 @@ static bool any_is_claimed(const Stack *stack)
 
 void unmount_all_on(const TextList *disk_names, Usec patience)
 {
-	CLEANUP(stack_clear) Stack stack = { 0 };
+	CLEANUP(stack_clear) Stack stack = {};
 	Usec deadline = clock_now() + patience;
 
 	for (size_t i = 0; i < disk_names->count; i++)
@@ -101,7 +101,7 @@ void unmount_all_on(const TextList *disk_names, Usec patience)
 		usleep(RETRY_PAUSE);
 	unmount_once(&stack);
 	for (size_t i = 0; i < stack.targets.count; i++)
-		mount(NULL, stack.targets.items[i], NULL, MS_REMOUNT | MS_RDONLY, NULL);
+		mount(nullptr, stack.targets.items[i], nullptr, MS_REMOUNT | MS_RDONLY, nullptr);
 	if (any_is_claimed(&stack))
 		sync();
 

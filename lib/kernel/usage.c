@@ -13,8 +13,8 @@
 #include "kernel/mounts.h"
 
 #define OR_FORCE ", or use --force to fail its outstanding I/O."
-#define PROCESS_PATIENCE (500 * MSEC)
-#define UDEV_PATIENCE (20 * SEC)
+constexpr Usec PROCESS_PATIENCE = 500 * MSEC;
+constexpr Usec UDEV_PATIENCE = 20 * SEC;
 
 DEFINE_CLEANUP(FILE *, fclose)
 
@@ -96,7 +96,7 @@ static char *find_private_mount(int process, const char *pid, const TextList *de
 
 	file_read_link(process, "ns/mnt", namespace);
 	if (text_list_contains(namespaces, namespace))
-		return NULL;
+		return nullptr;
 	text_list_add(namespaces, namespace);
 
 	AUTO_FREE char *mountinfo = text_format("/proc/%s/mountinfo", pid);
@@ -106,7 +106,7 @@ static char *find_private_mount(int process, const char *pid, const TextList *de
 static Usec explain_process(const TextList *devices, Error *error)
 {
 	AUTO_CLOSEDIR DIR *listing = directory_list(AT_FDCWD, "/proc");
-	CLEANUP(text_list_clear) TextList namespaces = { 0 };
+	CLEANUP(text_list_clear) TextList namespaces = {};
 	char command[64], group[PATH_MAX];
 	Usec patience = PROCESS_PATIENCE;
 
@@ -145,7 +145,7 @@ static Usec explain_process(const TextList *devices, Error *error)
 
 Usec usage_explain(const char *disk_name, Error *error)
 {
-	CLEANUP(text_list_clear) TextList devices = { 0 };
+	CLEANUP(text_list_clear) TextList devices = {};
 
 	block_list_devices(disk_name, &devices);
 
@@ -164,7 +164,7 @@ Usec usage_explain(const char *disk_name, Error *error)
 /* All of device-mapper is one holder to the kernel, so it lets a volume be set up beside a gate. */
 static bool lies_on_export(const char *name, Error *error)
 {
-	CLEANUP(text_list_clear) TextList stack = { 0 };
+	CLEANUP(text_list_clear) TextList stack = {};
 
 	text_list_add(&stack, name);
 	for (size_t i = 0; i < stack.count; i++) {
@@ -205,7 +205,7 @@ static int check_disk(const Found *found, TextList *devices, Error *error)
 
 int usage_check_writable(const Found *found, Error *error)
 {
-	CLEANUP(text_list_clear) TextList devices = { 0 };
+	CLEANUP(text_list_clear) TextList devices = {};
 	AUTO_FREE char *link = text_format("/proc/self/fd/%d", found->fd);
 	char path[PATH_MAX];
 

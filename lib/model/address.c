@@ -40,7 +40,7 @@ static bool parse_ipv6(char *text, Address *address)
 	char *link = strchr(text, '%');
 	if (link) {
 		*link++ = '\0';
-		scope = text_is_number(link) && strlen(link) < 10 ? strtoul(link, NULL, 10)
+		scope = text_is_number(link) && strlen(link) < 10 ? strtoul(link, nullptr, 10)
 								  : if_nametoindex(link);
 		if (scope == 0)
 			return false;
@@ -72,7 +72,7 @@ const char *address_format(char buffer[static ADDRESS_TEXT_SIZE], const Address 
 	char digits[INET6_ADDRSTRLEN], link[IF_NAMESIZE] = "";
 
 	if (address->kind == ADDRESS_NONE)
-		return NULL;
+		return nullptr;
 
 	inet_ntop(address->kind == ADDRESS_IPV4 ? AF_INET : AF_INET6, address->bytes, digits, sizeof(digits));
 	if (address->scope && !if_indextoname(address->scope, link))
@@ -114,7 +114,7 @@ struct sockaddr_storage address_to_socket(const Address *address, uint16_t port)
 		struct sockaddr_storage any;
 		struct sockaddr_in ipv4;
 		struct sockaddr_in6 ipv6;
-	} result = { 0 };
+	} result = {};
 
 	if (address->kind == ADDRESS_IPV4) {
 		result.ipv4.sin_family = AF_INET;
@@ -146,7 +146,7 @@ bool subnet_parse(const char *text, Subnet *subnet)
 		return false;
 
 	unsigned long bits = subnet->address.kind == ADDRESS_IPV4 ? 32 : 128;
-	unsigned long prefix = slash ? strtoul(slash + 1, NULL, 10) : bits;
+	unsigned long prefix = slash ? strtoul(slash + 1, nullptr, 10) : bits;
 	subnet->prefix = prefix;
 	return prefix <= bits;
 }
@@ -178,7 +178,7 @@ bool pair_parse(const char *text, AddressPair *pair)
 {
 	const char *at = strchr(text, '@');
 
-	*pair = (AddressPair){ 0 };
+	*pair = (AddressPair){};
 	if (!at)
 		return address_parse(text, &pair->destination);
 
@@ -258,7 +258,7 @@ int host_text_parse(const char *what, const char *text, char **canonical, Error 
 
 int path_text_parse(const char *text, char **canonical, Error *error)
 {
-	AUTO_FREE char *source = NULL, *destination = NULL;
+	AUTO_FREE char *source = nullptr, *destination = nullptr;
 	const char *at = strchr(text, '@');
 	AddressPair pair;
 

@@ -1,14 +1,13 @@
 /* Addresses and paths. Every spelling of one address parses to the same value. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
 #include "base/error.h"
 
-#define HOST_TEXT_MAX 253
-#define PATHS_MAX 32
+constexpr int HOST_TEXT_MAX = 253;
+constexpr int PATHS_MAX = 32;
 
 typedef enum AddressKind {
 	ADDRESS_NONE,
@@ -55,10 +54,10 @@ typedef struct EndpointList {
 } EndpointList;
 
 /* These live until the end of the block. */
-#define ADDRESS_TEXT_SIZE 72
-#define ADDRESS_TEXT(address) address_format((char[ADDRESS_TEXT_SIZE]){ 0 }, address)
-#define PAIR_TEXT(pair) pair_format((char[2 *ADDRESS_TEXT_SIZE]){ 0 }, pair)
-#define SUBNET_TEXT(subnet) subnet_format((char[2 *ADDRESS_TEXT_SIZE]){ 0 }, subnet)
+constexpr int ADDRESS_TEXT_SIZE = 72;
+#define ADDRESS_TEXT(address) address_format((char[ADDRESS_TEXT_SIZE]){}, address)
+#define PAIR_TEXT(pair) pair_format((char[2 *ADDRESS_TEXT_SIZE]){}, pair)
+#define SUBNET_TEXT(subnet) subnet_format((char[2 *ADDRESS_TEXT_SIZE]){}, subnet)
 
 bool address_parse(const char *text, Address *address);
 const char *address_format(char buffer[static ADDRESS_TEXT_SIZE], const Address *address);

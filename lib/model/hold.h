@@ -6,10 +6,10 @@
 
 #include "model/observation.h"
 
-#define DEFAULT_HOLD (10 * MINUTE)
+constexpr Usec DEFAULT_HOLD = 10 * MINUTE;
 #define HOLD_UUID_PREFIX                                                                                     \
 	"RNBD-HOLD-" /* Then the disk's sequence number. A partition has "partN-" before it. */
-#define HOLD_UUID_SIZE 48
+constexpr int HOLD_UUID_SIZE = 48;
 
 /* As the kernel has it. */
 typedef struct Hold {

@@ -6,14 +6,14 @@
 
 void host_init(Host *host)
 {
-	*host = (Host){ 0 };
+	*host = (Host){};
 	TAILQ_INIT(&host->changed);
 	TAILQ_INIT(&host->all);
 	for (Lane *lane = host->lanes; lane < host->lanes + LANE_COUNT; lane++)
 		TAILQ_INIT(&lane->waiting);
 
 	/* Above any that an earlier daemon gave out. */
-	host->generation = host->sweeping_generation = (uint64_t)time(NULL) * SEC;
+	host->generation = host->sweeping_generation = (uint64_t)time(nullptr) * SEC;
 }
 
 static void free_all(Host *host, ObjectKind kind)
@@ -76,13 +76,13 @@ Mapping *host_find_mapping(const Host *host, const char *device, Error *error)
 	if (mapping && mapping->named)
 		return mapping;
 	if (!error)
-		return NULL;
+		return nullptr;
 
 	INDEX_FOREACH(Mapping, other, &host->mappings)
 		suggestion_consider(&suggestion, other->spec.name);
 	error_set(error, ERROR_NOT_FOUND, "there is no mapping '%s'\n%sSee 'rnbd-tool list'.", SHOWN(device),
 		  DID_YOU_MEAN(&suggestion));
-	return NULL;
+	return nullptr;
 }
 
 Session *host_find_session(const Host *host, Role role, const char *name, Error *error)
@@ -101,7 +101,7 @@ Session *host_find_session(const Host *host, Role role, const char *name, Error 
 	}
 	error_set(error, ERROR_NOT_FOUND, "there is no session '%s'\n%sSee 'rnbd-tool session list'.",
 		  SHOWN(name), DID_YOU_MEAN(&suggestion));
-	return NULL;
+	return nullptr;
 }
 
 void object_init(Object *object, ObjectKind kind, Host *host)

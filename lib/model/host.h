@@ -47,7 +47,7 @@ struct Object {
 	TAILQ_ENTRY(Object) all_link;
 };
 
-#define LANE_STEPS_MAX 32
+constexpr int LANE_STEPS_MAX = 32;
 
 /* Steps of one sort, of which only so many run at once. A stuck one holds up no other sort. */
 typedef struct Lane {
@@ -91,7 +91,7 @@ struct Host {
 void host_init(Host *host);
 void host_clear(Host *host); /* Frees all but jobs. */
 
-/* Takes the next object off the queue of changes; NULL when all is settled. */
+/* Takes the next object off the queue of changes; nullptr when all is settled. */
 Object *host_next_changed(Host *host);
 
 /* DEVICE is a name, /dev/rnbd/NAME, rnbdN or /dev/rnbdN. */

@@ -18,7 +18,7 @@ char *kept_path(const Object *object, KeptFile file)
 
 bool object_is_saved(const Object *object)
 {
-	AUTO_FREE char *path = object->keeping.origin ? kept_path(object, KEPT_DEFINITION) : NULL;
+	AUTO_FREE char *path = object->keeping.origin ? kept_path(object, KEPT_DEFINITION) : nullptr;
 
 	return path && text_equal(path, object->keeping.origin);
 }
@@ -50,7 +50,7 @@ void object_resave(Object *object, unsigned files)
 		       (keeping->origin && object->kind == OBJECT_EXPORT ? KEPT_BINDING : 0);
 
 	files = (files | TAKE(keeping->failed, 0)) & has;
-	free(TAKE(keeping->failure, NULL));
+	free(TAKE(keeping->failure, nullptr));
 	keeping->due |= files;
 	if (files)
 		object_amend(object);
@@ -86,11 +86,11 @@ void object_end_save(Object *object, const Error *error, Usec now)
 		keeping->failure = keeping->failure ?: NEW(Error);
 		*keeping->failure = *error;
 		if (keeping->first)
-			object_set_origin(object, NULL);
+			object_set_origin(object, nullptr);
 	} else if (file == KEPT_DEFINITION && !keeping->due) {
 		keeping->first = false;
 		if (keeping->forgetting) {
-			object_set_origin(object, NULL);
+			object_set_origin(object, nullptr);
 			keeping->due = 0;
 		}
 	}

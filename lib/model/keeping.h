@@ -8,7 +8,7 @@
 #define SAVED_DIRECTORY CONFIG_DIRECTORY "/saved"
 #define LASTING_DIRECTORY "/var/lib/rnbd"
 #define BINDINGS_DIRECTORY LASTING_DIRECTORY "/exports"
-#define KEPT_PATH_SIZE 160
+constexpr int KEPT_PATH_SIZE = 160;
 
 /* In the order of writing. */
 typedef enum KeptFile {
@@ -17,7 +17,7 @@ typedef enum KeptFile {
 } KeptFile;
 
 typedef struct Keeping {
-	char *origin;         /* The file that defines it; NULL if it is transient. */
+	char *origin;         /* The file that defines it; nullptr if it is transient. */
 	unsigned due, failed; /* Sets of KeptFile. */
 	KeptFile running;
 	bool first;      /* Its definition has never been written. */

@@ -11,7 +11,7 @@ Mapping *mapping_new(Host *host, MappingSpec *spec)
 	Mapping *mapping = NEW(Mapping);
 
 	object_init(&mapping->object, OBJECT_MAPPING, host);
-	mapping->spec = TAKE(*spec, (MappingSpec){ 0 });
+	mapping->spec = TAKE(*spec, (MappingSpec){});
 	mapping->managed = true;
 	mapping->named = true;
 	index_put(&host->mappings, mapping->spec.name, mapping);
@@ -39,23 +39,23 @@ void mapping_leave(Mapping *mapping)
 {
 	Session *session = mapping->session;
 
-	mapping_enqueue(mapping, NULL);
+	mapping_enqueue(mapping, nullptr);
 	if (!session)
 		return;
-	mapping_set_disk(mapping, NULL);
+	mapping_set_disk(mapping, nullptr);
 	index_remove(&session->mappings, mapping->spec.remote, mapping);
 	session->members--;
 	object_touch(&session->object);
 
-	mapping->session = NULL;
+	mapping->session = nullptr;
 	mapping->sequence = mapping->export_size = 0;
 	mapping->adopted = mapping->force = mapping->inherited = false;
-	mapping_set_hold(mapping, NULL);
+	mapping_set_hold(mapping, nullptr);
 	index_remove(&mapping->object.host->holds, mapping->hold.uuid, mapping);
-	mapping->hold = (Hold){ 0 };
-	mapping->recovery = (Recovery){ 0 };
-	mapping->writing = (Writing){ 0 };
-	mapping->link = (Link){ 0 };
+	mapping->hold = (Hold){};
+	mapping->recovery = (Recovery){};
+	mapping->writing = (Writing){};
+	mapping->link = (Link){};
 	object_amend(&mapping->object);
 }
 
@@ -114,7 +114,7 @@ void mapping_set_disk(Mapping *mapping, const Disk *disk)
 		session->disks--;
 		session->open_disks -= mapping->disk.open;
 	}
-	mapping->disk = disk ? *disk : (Disk){ 0 };
+	mapping->disk = disk ? *disk : (Disk){};
 	if (disk) {
 		index_put(disks, mapping->disk.name, mapping);
 		session->disks++;
@@ -122,7 +122,7 @@ void mapping_set_disk(Mapping *mapping, const Disk *disk)
 		mapping->object.unsaved |= mapping->sequence != disk->sequence;
 		if (!mapping->sequence) {
 			error_clear(&mapping->failure);
-			mapping->backoff = (Backoff){ 0 };
+			mapping->backoff = (Backoff){};
 		}
 		mapping->sequence = disk->sequence;
 		mapping_expect_hold(mapping);
@@ -140,7 +140,7 @@ void mapping_set_hold(Mapping *mapping, const Hold *seen)
 	Hold *hold = &mapping->hold, before = *hold;
 
 	index_remove(devices, hold->name, mapping);
-	*hold = seen ? *seen : (Hold){ 0 };
+	*hold = seen ? *seen : (Hold){};
 	TEXT_COPY(hold->uuid, before.uuid);
 	if (*hold->name)
 		index_put(devices, hold->name, mapping);
@@ -160,8 +160,8 @@ Usec mapping_hold_time(const Mapping *mapping)
 const char *mapping_top(const Mapping *mapping)
 {
 	if (!mapping->disk.sequence)
-		return NULL;
-	return !*mapping->hold.uuid ? mapping->disk.name : mapping->hold.size ? mapping->hold.name : NULL;
+		return nullptr;
+	return !*mapping->hold.uuid ? mapping->disk.name : mapping->hold.size ? mapping->hold.name : nullptr;
 }
 
 bool mapping_is_idle(const Mapping *mapping)
@@ -172,9 +172,9 @@ bool mapping_is_idle(const Mapping *mapping)
 
 Mapping *host_find_hold(const Host *host, const char *uuid)
 {
-	const char *own = uuid ? strstr(uuid, HOLD_UUID_PREFIX) : NULL;
+	const char *own = uuid ? strstr(uuid, HOLD_UUID_PREFIX) : nullptr;
 
-	return own && (own == uuid || text_after(uuid, "part")) ? index_get(&host->holds, own) : NULL;
+	return own && (own == uuid || text_after(uuid, "part")) ? index_get(&host->holds, own) : nullptr;
 }
 
 void mapping_set_trust(Mapping *mapping, Trust trust, const Error *cause)
@@ -182,8 +182,8 @@ void mapping_set_trust(Mapping *mapping, Trust trust, const Error *cause)
 	Recovery *recovery = &mapping->recovery;
 
 	recovery->trust = trust;
-	recovery->cause = cause ? *cause : (Error){ 0 };
-	recovery->backoff = (Backoff){ 0 };
+	recovery->cause = cause ? *cause : (Error){};
+	recovery->backoff = (Backoff){};
 	recovery->expired &= trust != TRUST_FULL;
 	recovery->cut_off &= trust == TRUST_DOUBTED;
 	mapping->session->troubled |= trust != TRUST_FULL;
@@ -202,7 +202,7 @@ void mapping_doubt(Mapping *mapping, Usec now)
 	if (recovery->trust == TRUST_FULL)
 		recovery->since = now;
 	recovery->doubted_again = true;
-	mapping_set_trust(mapping, TRUST_DOUBTED, NULL);
+	mapping_set_trust(mapping, TRUST_DOUBTED, nullptr);
 }
 
 void mapping_set_goal(Mapping *mapping, MappingGoal goal)
@@ -229,7 +229,7 @@ void mapping_retry(Mapping *mapping, MappingSpec *spec)
 		*spec = former;
 		spec->name = TAKE(mapping->spec.name, former.name);
 	}
-	mapping_enqueue(mapping, NULL);
+	mapping_enqueue(mapping, nullptr);
 	mapping->backoff.until = 0;
 	error_clear(&mapping->failure);
 	mapping_set_goal(mapping, MAPPING_ATTACHED);
@@ -307,7 +307,7 @@ Access mapping_access(const Mapping *mapping)
 char *mapping_device(const Mapping *mapping)
 {
 	if (!mapping->disk.sequence)
-		return NULL;
+		return nullptr;
 	return text_format("%s/%s", mapping->managed ? LINK_DIRECTORY : "/dev", mapping->spec.name);
 }
 

@@ -48,7 +48,7 @@ struct Mapping {
 	bool refresh;          /* Ask the server's rnbdd about it. */
 
 	/* Observed. */
-	Session *session;  /* NULL until the server has been looked up. */
+	Session *session;  /* nullptr until the server has been looked up. */
 	uint64_t sequence; /* Of the one disk that it has or had. */
 	Disk disk;
 	uint64_t export_size; /* As the server last told; 0 if it never did. */
@@ -75,13 +75,13 @@ void mapping_free(Mapping *mapping);
 
 void mapping_join(Mapping *mapping, Session *session);
 void mapping_leave(Mapping *mapping);                        /* Its session. It has no disk, and no step. */
-void mapping_enqueue(Mapping *mapping, MappingQueue *queue); /* NULL takes it off its queue. */
+void mapping_enqueue(Mapping *mapping, MappingQueue *queue); /* nullptr takes it off its queue. */
 void mapping_set_disk(Mapping *mapping, const Disk *disk);
 void mapping_expect_hold(Mapping *mapping);                /* If it is to have one. */
-void mapping_set_hold(Mapping *mapping, const Hold *hold); /* NULL if there is no such device. */
+void mapping_set_hold(Mapping *mapping, const Hold *hold); /* nullptr if there is no such device. */
 void mapping_set_goal(Mapping *mapping, MappingGoal goal);
 void mapping_release_name(Mapping *mapping); /* One that has an origin keeps it. */
-/* Has one that has no session tried at once. Swaps its spec with SPEC, unless that is NULL. */
+/* Has one that has no session tried at once. Swaps its spec with SPEC, unless that is nullptr. */
 void mapping_retry(Mapping *mapping, MappingSpec *spec);
 
 /* Takes back a request to map: frees the name at once, and leaves the kernel as it was before. */
@@ -99,16 +99,16 @@ bool mapping_is_parked(const Mapping *mapping); /* It is gone, but for its defin
 bool mapping_belongs_in(const Mapping *mapping, const Session *session);
 MappingState mapping_state(const Mapping *mapping);
 Access mapping_access(const Mapping *mapping);
-char *mapping_reason(const Mapping *mapping); /* NULL when it is ready. */
-char *mapping_device(const Mapping *mapping); /* NULL while there is none. */
+char *mapping_reason(const Mapping *mapping); /* nullptr when it is ready. */
+char *mapping_device(const Mapping *mapping); /* nullptr while there is none. */
 
 int mapping_check_resize(const Mapping *mapping, uint64_t size, bool force, Error *error);
 
 Usec mapping_hold_time(const Mapping *mapping);
-const char *mapping_top(const Mapping *mapping); /* The kernel's name for what users open; NULL if none. */
+const char *mapping_top(const Mapping *mapping); /* The kernel's name for what users open; nullptr if none. */
 bool mapping_is_idle(const Mapping *mapping);    /* No step runs, and its hold has the disk's size. */
 /* UUID is that of a hold, or of one of its partitions. */
 Mapping *host_find_hold(const Host *host, const char *uuid);
 
 void mapping_doubt(Mapping *mapping, Usec now);
-void mapping_set_trust(Mapping *mapping, Trust trust, const Error *cause); /* CAUSE may be NULL. */
+void mapping_set_trust(Mapping *mapping, Trust trust, const Error *cause); /* CAUSE may be nullptr. */

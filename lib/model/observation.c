@@ -6,27 +6,27 @@
 #include "model/session.h"
 
 /* A path that fails this often, each time within STEADY_TIME, is left out: for 4 s, and up to 64 s. */
-#define FREE_FLAPS 3
-#define STEADY_TIME (10 * SEC)
-#define FIRST_DAMPING (4 * SEC)
+constexpr int FREE_FLAPS = 3;
+constexpr Usec STEADY_TIME = 10 * SEC;
+constexpr Usec FIRST_DAMPING = 4 * SEC;
 
 /* A server's default. */
-#define QUEUE_DEPTH 512
+constexpr int QUEUE_DEPTH = 512;
 
 static Mapping *find_claimant(Session *session, const DiskReport *report)
 {
 	Mapping *mapping = index_get(&session->mappings, report->remote);
 
 	if (!mapping || !mapping->managed || mapping->disk.sequence)
-		return NULL;
+		return nullptr;
 	/* A mapping that had a disk takes no other: someone replaced it, and it may hold other data. */
 	if (mapping->sequence)
-		return mapping->sequence == report->disk.sequence ? mapping : NULL;
+		return mapping->sequence == report->disk.sequence ? mapping : nullptr;
 	Access wanted = mapping->spec.access, access = report->disk.access;
 	bool fits = wanted == ACCESS_DEFAULT
 			    ? access == ACCESS_RW || (access == ACCESS_RO && session->has_channel)
 			    : access == wanted;
-	return fits && mapping->spec.poll_queues == report->poll_queues ? mapping : NULL;
+	return fits && mapping->spec.poll_queues == report->poll_queues ? mapping : nullptr;
 }
 
 Mapping *host_observe_disk(Host *host, const DiskReport *report)
@@ -35,7 +35,7 @@ Mapping *host_observe_disk(Host *host, const DiskReport *report)
 
 	if (mapping && mapping->disk.sequence != report->disk.sequence) {
 		mapping_lose_disk(mapping);
-		mapping = NULL;
+		mapping = nullptr;
 	}
 	if (!mapping) {
 		Session *session =
@@ -55,7 +55,7 @@ void mapping_lose_disk(Mapping *mapping)
 {
 	/* If we did not unmap it, an administrator did: do not undo that. */
 	mapping->goal = MAPPING_DETACHED;
-	mapping_set_disk(mapping, NULL);
+	mapping_set_disk(mapping, nullptr);
 	text_list_clear(&mapping->mountpoints);
 	if (!mapping->managed)
 		mapping_release_name(mapping);
@@ -109,7 +109,7 @@ static void note_reconnects(Path *path, int64_t reconnects, Usec now)
 static bool path_observe(Path *path, const PathReport *report, bool detailed)
 {
 	bool connected = report && report->connected;
-	bool changed = path->present != (report != NULL) || path->connected != connected;
+	bool changed = path->present != (report != nullptr) || path->connected != connected;
 
 	Usec now = clock_now();
 
@@ -124,7 +124,7 @@ static bool path_observe(Path *path, const PathReport *report, bool detailed)
 		path->halted = false;
 		path->hurry = false;
 	}
-	path->present = report != NULL;
+	path->present = report != nullptr;
 	path->connected = connected;
 	if (!report)
 		path->halted = path->spent = false;
@@ -145,7 +145,7 @@ static const PathReport *find_report(const SessionReport *report, const Path *pa
 	for (size_t i = 0; report && i < report->path_count; i++)
 		if (pair_matches(&report->paths[i].pair, &path->pair))
 			return &report->paths[i];
-	return NULL;
+	return nullptr;
 }
 
 /* Whether the kernel's session of this name was made by someone else, perhaps to another server. */
@@ -171,7 +171,7 @@ static void disown(Session *session)
 		  "the session %s was set up by other means meanwhile\nChoose another name with --session.",
 		  session->name);
 	session_fail_pending(session, &error);
-	free(TAKE(session->server, NULL));
+	free(TAKE(session->server, nullptr));
 	session->port = 0;
 	session->has_channel = false;
 	session->wanted = SESSION_SETTINGS_UNSET;
@@ -180,14 +180,15 @@ static void disown(Session *session)
 bool session_observe(Session *session, const SessionReport *report)
 {
 	SessionSettings settings = report ? report->settings : SESSION_SETTINGS_UNSET;
-	bool changed = session->present != (report != NULL) || session->settings.policy != settings.policy ||
+	bool changed = session->present != (report != nullptr) ||
+		       session->settings.policy != settings.policy ||
 		       session->settings.max_reconnects != settings.max_reconnects;
 	/* Our own steps take paths away when they close the session, or fail to open it. */
 	bool undisturbed = report && session->attaching == 0 && session->detaching == 0;
 
 	if (is_impostor(session, report))
 		disown(session);
-	session->present = report != NULL;
+	session->present = report != nullptr;
 	session->settings = settings;
 
 	PATH_FOREACH(path, session) {

@@ -3,8 +3,8 @@
 
 #include "model/host.h"
 
-#define DISK_NAME_SIZE 32
-#define OBSERVED_PATHS_MAX 128
+constexpr int DISK_NAME_SIZE = 32;
+constexpr int OBSERVED_PATHS_MAX = 128;
 
 typedef struct Disk {
 	char name[DISK_NAME_SIZE];
@@ -56,5 +56,5 @@ typedef struct SessionReport {
 Mapping *host_observe_disk(Host *host, const DiskReport *report);
 void mapping_lose_disk(Mapping *mapping);
 
-/* REPORT is NULL if the kernel has no such session. Returns whether anything but a counter changed. */
+/* REPORT is nullptr if the kernel has no such session. Returns whether anything but a counter changed. */
 bool session_observe(Session *session, const SessionReport *report);

@@ -3,7 +3,7 @@
 #include "base/parse.h"
 #include "export/record.h"
 
-#define RECORD_VERSION 1
+constexpr int RECORD_VERSION = 1;
 
 static json_object *new_record(void)
 {
@@ -40,14 +40,14 @@ static void restore_recovery(Mapping *mapping, json_object *json)
 		mapping_set_trust(mapping, TRUST_LOST,
 				  error_format(&loss, ERROR_UNSAFE, "%s", json_get_text(json, "loss")));
 	else if (recovery->since)
-		mapping_set_trust(mapping, TRUST_DOUBTED, NULL);
+		mapping_set_trust(mapping, TRUST_DOUBTED, nullptr);
 }
 
 static json_object *record_from_mapping(const Mapping *mapping)
 {
 	/* One that waits is found in its file again. One that was unmapped must stay so. */
 	if (!mapping->managed || !(mapping->session || mapping_is_parked(mapping)))
-		return NULL;
+		return nullptr;
 
 	json_object *record = new_record();
 	json_add(record, "spec", spec_to_json(&mapping->spec));
@@ -64,7 +64,7 @@ static json_object *record_from_mapping(const Mapping *mapping)
 static json_object *record_from_session(const Session *session)
 {
 	if (!session->server || session->retired)
-		return NULL;
+		return nullptr;
 
 	json_object *record = new_record();
 	json_object *paths = must(json_object_new_array());
@@ -124,13 +124,13 @@ json_object *record_from_object(const Object *object)
 
 static Object *restore_mapping(Host *host, json_object *record, Error *error)
 {
-	CLEANUP(spec_clear) MappingSpec spec = { 0 };
+	CLEANUP(spec_clear) MappingSpec spec = {};
 	const char *session_name = json_get_text(record, "session");
-	Session *session = session_name ? host_find_session(host, ROLE_CLIENT, session_name, error) : NULL;
+	Session *session = session_name ? host_find_session(host, ROLE_CLIENT, session_name, error) : nullptr;
 
 	if ((session_name && !session) ||
 	    spec_from_json(json_object_object_get(record, "spec"), &spec, error) < 0)
-		return NULL;
+		return nullptr;
 
 	Mapping *namesake = index_get(&host->mappings, spec.name);
 	Mapping *mapping = mapping_new(host, &spec);
@@ -181,11 +181,11 @@ static Object *restore_session(Host *host, json_object *record, Error *error)
 		parse_choice("transport", json_get_text(record, "transport") ?: "", transport_names, error);
 
 	if (transport < 0)
-		return NULL;
+		return nullptr;
 	if (!name || !server || !json_object_is_type(paths, json_type_array) ||
 	    index_get(&host->sessions[ROLE_CLIENT], name)) {
 		error_set(error, ERROR_INVALID, "it is incomplete, or a second record of one session");
-		return NULL;
+		return nullptr;
 	}
 
 	Session *session = session_new(host, transport, ROLE_CLIENT, name);
@@ -207,7 +207,7 @@ Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *
 {
 	if (json_get_number(record, "version") != RECORD_VERSION) {
 		error_set(error, ERROR_INVALID, "it is not a record of version %d", RECORD_VERSION);
-		return NULL;
+		return nullptr;
 	}
 	static Object *(*const restore[OBJECT_KIND_COUNT])(Host *, json_object *, Error *) = {
 		[OBJECT_MAPPING] = restore_mapping,

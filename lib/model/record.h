@@ -3,8 +3,8 @@
 
 #include "model/session.h"
 
-/* NULL if the kernel knows all that there is to know about it. */
+/* nullptr if the kernel knows all that there is to know about it. */
 json_object *record_from_object(const Object *object);
 
-/* Sessions and namespaces come first. RECORD may be NULL, for a file that is not JSON. */
+/* Sessions and namespaces come first. RECORD may be nullptr, for a file that is not JSON. */
 Object *record_restore(Host *host, ObjectKind kind, json_object *record, Error *error);

@@ -62,7 +62,7 @@ void session_fail_pending(Session *session, const Error *error)
 {
 	INDEX_FOREACH_REVERSE(Mapping, mapping, &session->mappings)
 		if (mapping->goal == MAPPING_ATTACHED && !mapping->disk.sequence && !mapping->object.busy) {
-			mapping_enqueue(mapping, NULL);
+			mapping_enqueue(mapping, nullptr);
 			mapping_fail(mapping, error);
 		}
 }
@@ -105,7 +105,7 @@ Path *session_find_path(const Session *session, const AddressPair *pair)
 	PATH_FOREACH(path, session)
 		if (path_is_listed(path) && pair_matches(&path->pair, pair))
 			return path;
-	return NULL;
+	return nullptr;
 }
 
 bool session_leads_to(const Session *session, const PairList *pairs)
@@ -123,7 +123,7 @@ void session_explore(Session *session, Usec when)
 
 PathCount session_count_paths(const Session *session)
 {
-	PathCount count = { 0 };
+	PathCount count = {};
 
 	PATH_FOREACH(path, session) {
 		count.up += path->connected;
@@ -135,7 +135,7 @@ PathCount session_count_paths(const Session *session)
 
 PairList session_pairs(const Session *session)
 {
-	PairList pairs = { 0 };
+	PairList pairs = {};
 
 	PATH_FOREACH(path, session)
 		if (path_is_listed(path))
@@ -191,7 +191,7 @@ void path_set_goal(Path *path, PathGoal goal)
 void path_forget_failure(Path *path)
 {
 	error_clear(&path->failure);
-	path->backoff = (Backoff){ 0 };
+	path->backoff = (Backoff){};
 }
 
 bool path_is_listed(const Path *path)
@@ -202,7 +202,7 @@ bool path_is_listed(const Path *path)
 char *path_reason(const Path *path)
 {
 	if (path->connected)
-		return NULL;
+		return nullptr;
 	if (path->goal != PATH_UP)
 		return text_duplicate("it was disconnected on request");
 	if (!path->present && path->session->poll_queues && path->session->disks > 0)

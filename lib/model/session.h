@@ -4,7 +4,7 @@
 #include "model/mapping.h"
 
 /* A server keeps a lost path or session for 30 s, and refuses its successor meanwhile. */
-#define REFUSAL_PATIENCE (40 * SEC)
+constexpr Usec REFUSAL_PATIENCE = 40 * SEC;
 
 typedef enum PathGoal {
 	PATH_UP,
@@ -66,7 +66,7 @@ struct Session {
 	bool retired; /* It only waits to be cleaned up; the name is free. */
 
 	/* Wanted. */
-	char *server; /* NULL if it was set up by other means. */
+	char *server; /* nullptr if it was set up by other means. */
 	int port;     /* 0 if unknown. */
 	int poll_queues;
 	SessionSettings wanted;
@@ -130,7 +130,7 @@ void session_fail_pending(Session *session, const Error *error);
 bool session_is_open(const Session *session); /* In the kernel, and neither being opened nor closed. */
 bool session_is_configured(const Session *session);
 const char *session_server(const Session *session, char buffer[static ADDRESS_TEXT_SIZE]);
-#define SESSION_SERVER(session) session_server(session, (char[ADDRESS_TEXT_SIZE]){ 0 })
+#define SESSION_SERVER(session) session_server(session, (char[ADDRESS_TEXT_SIZE]){})
 
 int session_check_add_path(const Session *session, Error *error);
 
@@ -148,4 +148,4 @@ void path_touch(Path *path);
 void path_set_goal(Path *path, PathGoal goal);
 void path_forget_failure(Path *path);
 bool path_is_listed(const Path *path);
-char *path_reason(const Path *path); /* NULL while it is connected. */
+char *path_reason(const Path *path); /* nullptr while it is connected. */

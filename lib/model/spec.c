@@ -5,19 +5,19 @@
 
 #include "base/parse.h"
 
-#define POLL_QUEUES_MAX 4096
-#define MAX_RECONNECTS_MAX 9999
+constexpr int POLL_QUEUES_MAX = 4096;
+constexpr int MAX_RECONNECTS_MAX = 9999;
 
-const char *const transport_names[] = { "rnbd", NULL };
-const char *const access_names[] = { "rw", "ro", "migration", NULL };
-const char *const policy_names[] = { "min-inflight", "round-robin", "min-latency", NULL };
-const char *const role_names[] = { "client", "server", NULL };
+const char *const transport_names[] = { "rnbd", nullptr };
+const char *const access_names[] = { "rw", "ro", "migration", nullptr };
+const char *const policy_names[] = { "min-inflight", "round-robin", "min-latency", nullptr };
+const char *const role_names[] = { "client", "server", nullptr };
 
 static const int default_ports[TRANSPORT_COUNT] = { [TRANSPORT_RNBD] = 1234 };
 
 int name_check(const char *name, Error *error)
 {
-	const char *fault = NULL;
+	const char *fault = nullptr;
 
 	if (text_check_word("name", name, MAPPING_NAME_MAX, error) < 0)
 		return -1;
@@ -94,7 +94,7 @@ static int read_session(const char *text, void *target, Error *error)
 static int read_path(const char *text, void *target, Error *error)
 {
 	MappingSpec *spec = target;
-	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *path = nullptr;
 
 	if (path_text_parse(text, &path, error) < 0)
 		return -1;
@@ -173,7 +173,7 @@ static const Key keys[] = {
 	{ "policy", KEY_TEXT, read_policy },       { "max_reconnects", KEY_NUMBER, read_max_reconnects },
 	{ "transport", KEY_TEXT, read_transport }, { "hold", KEY_NUMBER, read_hold },
 	{ "port", KEY_NUMBER, read_port },         { "poll_queues", KEY_NUMBER, read_poll_queues },
-	{ "tuned", KEY_FLAG, read_tuned },         { 0 },
+	{ "tuned", KEY_FLAG, read_tuned },         {},
 };
 
 int spec_from_json(json_object *json, MappingSpec *spec, Error *error)
@@ -242,7 +242,7 @@ void spec_clear(MappingSpec *spec)
 	free(spec->remote);
 	free(spec->session);
 	text_list_clear(&spec->paths);
-	*spec = (MappingSpec){ 0 };
+	*spec = (MappingSpec){};
 }
 
 int spec_port(const MappingSpec *spec)
@@ -284,7 +284,7 @@ char *ticket_format(const char *export, const Secret *token)
 Secret ticket_split(char *path)
 {
 	char *mark = strrchr(path, '~');
-	Secret token = { 0 };
+	Secret token = {};
 
 	if (mark && secret_parse(mark + 1, &token))
 		*mark = '\0';

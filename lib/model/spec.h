@@ -8,12 +8,12 @@
 #include "base/secret.h"
 #include "model/address.h"
 
-#define MAPPING_NAME_MAX 100
+constexpr int MAPPING_NAME_MAX = 100;
 /* The driver keeps both in 255 bytes. */
-#define REMOTE_MAX 254
-#define SESSION_NAME_MAX 254
+constexpr int REMOTE_MAX = 254;
+constexpr int SESSION_NAME_MAX = 254;
 /* All of a mapping's paths, as typed and joined by spaces. */
-#define PATHS_TEXT_MAX 2047
+constexpr int PATHS_TEXT_MAX = 2047;
 
 #define LINK_DIRECTORY "/dev/rnbd"
 
@@ -43,7 +43,7 @@ typedef enum Role {
 	ROLE_COUNT,
 } Role;
 
-/* Indexed by the enumerations above; each ends with NULL. */
+/* Indexed by the enumerations above; each ends with nullptr. */
 extern const char *const transport_names[];
 extern const char *const access_names[];
 extern const char *const policy_names[];
@@ -62,7 +62,7 @@ typedef struct MappingSpec {
 	char *name;
 	char *server;
 	char *remote;
-	char *session;  /* NULL for the default. */
+	char *session;  /* nullptr for the default. */
 	TextList paths; /* Empty for all that reach the server. */
 	TransportId transport;
 	Access access;

@@ -2,9 +2,8 @@
 #include "base/parse.h"
 #include "model/session.h"
 
-const char *const state_names[] = {
-	"connecting", "ready", "degraded", "holding", "failed", "unmapped", NULL
-};
+const char *const state_names[] = { "connecting", "ready",    "degraded", "holding",
+				    "failed",     "unmapped", nullptr };
 
 MappingState mapping_state(const Mapping *mapping)
 {
@@ -62,7 +61,7 @@ static char *failed_reason(const Mapping *mapping)
 
 	AUTO_FREE char *reason = outage_reason(mapping);
 	if (!recovery->expired)
-		return TAKE(reason, NULL);
+		return TAKE(reason, nullptr);
 	if (mapping->object.host->stopping)
 		return text_format("the hold ended as this host shuts down: %s", reason);
 	return text_format("the hold of %s ran out: %s", DURATION_TEXT(mapping_hold_time(mapping)), reason);
@@ -97,5 +96,5 @@ char *mapping_reason(const Mapping *mapping)
 	case STATE_READY:
 		break;
 	}
-	return NULL;
+	return nullptr;
 }

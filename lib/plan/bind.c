@@ -25,7 +25,7 @@ static bool has_exactly(const Session *session, const PairList *pairs)
 	return session_count_paths(session).total == pairs->count;
 }
 
-/* PATHS is NULL if the request leaves them open. */
+/* PATHS is nullptr if the request leaves them open. */
 static bool session_differs(const Session *session, const MappingSpec *spec, const PairList *paths,
 			    Difference *difference)
 {
@@ -41,7 +41,7 @@ static bool session_differs(const Session *session, const MappingSpec *spec, con
 		return DIFFER(difference, "policy %s, not %s", policy_names[policy],
 			      policy_names[spec->settings.policy]);
 	if (paths && !has_exactly(session, paths)) {
-		CLEANUP(text_list_clear) TextList texts = { 0 };
+		CLEANUP(text_list_clear) TextList texts = {};
 
 		session_list_paths(session, &texts);
 		AUTO_FREE char *list = text_list_join(&texts, ", ");
@@ -100,7 +100,7 @@ char *mapping_difference(const Mapping *mapping, const MappingSpec *spec)
 {
 	bool other_paths = spec->paths.count > 0 && !text_list_equal(&spec->paths, &mapping->spec.paths);
 	Difference difference;
-	PairList paths = { 0 };
+	PairList paths = {};
 	AddressPair pair;
 
 	for (size_t i = 0; i < spec->paths.count; i++)
@@ -109,9 +109,9 @@ char *mapping_difference(const Mapping *mapping, const MappingSpec *spec)
 
 	if (!is_same_server(mapping, spec->server))
 		return text_format("server %s, not %s", mapping->spec.server, spec->server);
-	return mapping_differs(mapping, spec, other_paths ? &paths : NULL, &difference)
+	return mapping_differs(mapping, spec, other_paths ? &paths : nullptr, &difference)
 		       ? text_duplicate(difference.text)
-		       : NULL;
+		       : nullptr;
 }
 
 int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *error)
@@ -131,7 +131,7 @@ int host_check_partition_names(const Host *host, const char *name, Error *error)
 	AUTO_FREE char *prefix = text_format("%s-part", name);
 	AUTO_FREE char *stem = text_duplicate(name);
 	const Index *names = &host->mappings;
-	const char *other = NULL;
+	const char *other = nullptr;
 
 	INDEX_FOREACH_WITH_PREFIX(Mapping, mapping, names, prefix)
 		if (name_is_partition_of(mapping->spec.name, name))
@@ -162,7 +162,7 @@ static Mapping *find_twin(const Mapping *mapping, const PairList *found)
 		    (text_equal(session->server, spec->server) || session_leads_to(session, found)))
 			return twin;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void join(Mapping *mapping, Session *session, const Contact *contact)
@@ -183,7 +183,7 @@ static void join(Mapping *mapping, Session *session, const Contact *contact)
 
 static int adopt(Mapping *mapping, Mapping *twin, const Contact *contact, Error *error)
 {
-	const PairList *paths = mapping->spec.paths.count > 0 ? &contact->pairs : NULL;
+	const PairList *paths = mapping->spec.paths.count > 0 ? &contact->pairs : nullptr;
 	Difference difference;
 	Disk disk = twin->disk;
 
@@ -201,7 +201,7 @@ static int adopt(Mapping *mapping, Mapping *twin, const Contact *contact, Error 
 				 disk.name, difference.text, disk.name);
 
 	mapping->adopted = true;
-	mapping->mountpoints = TAKE(twin->mountpoints, (TextList){ 0 });
+	mapping->mountpoints = TAKE(twin->mountpoints, (TextList){});
 	mapping_lose_disk(twin);
 	join(mapping, twin->session, contact);
 	mapping_set_disk(mapping, &disk);
@@ -222,7 +222,7 @@ static int check_session(const Session *session, const MappingSpec *spec, const 
 				 "a device with poll queues needs a session of its own, and %s is in use\n"
 				 "Choose another name with --session.",
 				 session->name);
-	if (session_differs(session, spec, spec->paths.count > 0 ? found : NULL, &difference))
+	if (session_differs(session, spec, spec->paths.count > 0 ? found : nullptr, &difference))
 		return error_set(error, ERROR_CONFLICT,
 				 "it would share the session %s, which has %s\n"
 				 "Change that session, or ask for a separate one with --session.",

@@ -10,10 +10,10 @@ typedef enum Binding {
 	BINDING_LATER, /* An earlier mapping of the same disk, or the session, is still being changed. */
 } Binding;
 
-/* CONTACT may be NULL at first. Returns a Binding, or a negative value with ERROR set. */
+/* CONTACT may be nullptr at first. Returns a Binding, or a negative value with ERROR set. */
 int mapping_bind(Mapping *mapping, const char *host_name, const Contact *contact, Error *error);
 
-/* Such as "access ro, not rw"; NULL if SPEC asks for what MAPPING is. */
+/* Such as "access ro, not rw"; nullptr if SPEC asks for what MAPPING is. */
 char *mapping_difference(const Mapping *mapping, const MappingSpec *spec);
 /* Whether SPEC asks for what MAPPING, of the same name, already is. */
 int mapping_check_same(const Mapping *mapping, const MappingSpec *spec, Error *error);

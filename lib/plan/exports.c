@@ -2,13 +2,13 @@
 
 #include <sys/param.h>
 
-#define NAME_LIFETIME MINUTE
+constexpr Usec NAME_LIFETIME = MINUTE;
 /* Nothing tells when a file or a partition grows. A few are looked at each time, so that many cost no more.
  */
-#define SIZE_LIFETIME (2 * SEC)
-#define SOURCES_AT_ONCE 4
+constexpr Usec SIZE_LIFETIME = 2 * SEC;
+constexpr int SOURCES_AT_ONCE = 4;
 /* Devices come in bursts, and each search for a missing source reads them all. */
-#define ARRIVAL_PAUSE (100 * MSEC)
+constexpr Usec ARRIVAL_PAUSE = 100 * MSEC;
 
 Plan plan_gate(const Grant *grant, StepKind kind, Step *step)
 {
@@ -26,7 +26,7 @@ Plan plan_gate(const Grant *grant, StepKind kind, Step *step)
 
 Plan plan_export(const Export *export, Step *step)
 {
-	const Grant *next = NULL;
+	const Grant *next = nullptr;
 
 	/* What takes access away comes before what gives it. */
 	GRANT_FOREACH(grant, export) {
@@ -139,7 +139,7 @@ void export_end_step(Export *export, const Step *step, const Outcome *outcome, U
 		if (export->source.size != report->source.size || !was_open)
 			export->generation = ++export->object.host->generation;
 		export->source = report->source;
-		grant->backoff = (Backoff){ 0 };
+		grant->backoff = (Backoff){};
 	}
 }
 
@@ -155,7 +155,7 @@ void namespace_end_step(Namespace *namespace, const Outcome *outcome, Usec now)
 
 static void inspect_oldest_quiet(Host *host, Usec now)
 {
-	Export *oldest = NULL;
+	Export *oldest = nullptr;
 
 	INDEX_FOREACH(Export, export, &host->exports)
 		if (export->source.quiet && !export_failure(export) &&

@@ -4,8 +4,8 @@
 #include "plan/trust.h"
 
 /* How long a probe or an answer is taken to hold. */
-#define PROBE_LIFETIME (5 * SEC)
-#define ANSWER_LIFETIME (2 * SEC)
+constexpr Usec PROBE_LIFETIME = 5 * SEC;
+constexpr Usec ANSWER_LIFETIME = 2 * SEC;
 
 static bool is_fresh(Usec then, Usec lifetime, Usec now)
 {
@@ -267,7 +267,7 @@ static Plan plan_path(const Path *path, Usec now, Step *step)
 		return path_step(path, STEP_RECONNECT_PATH, step);
 	if (!path->present && is_ready_to_connect(path, now) &&
 	    (session_count_paths(session).up > 0 || is_safe_to_reconnect(session, now)) &&
-	    session_check_add_path(session, &(Error){ 0 }) == 0)
+	    session_check_add_path(session, &(Error){}) == 0)
 		return path_step(path, STEP_ADD_PATH, step);
 	return PLAN_NOTHING;
 }

@@ -8,7 +8,7 @@
 #include "plan/step.h"
 
 /* Steps that the mappings of one session may run at once. A stuck server holds no more than these. */
-#define SESSION_STEPS_MAX 32
+constexpr int SESSION_STEPS_MAX = 32;
 
 typedef enum Plan {
 	PLAN_NOTHING,

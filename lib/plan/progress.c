@@ -6,10 +6,10 @@
 #include "plan/pulse.h"
 #include "plan/trust.h"
 
-#define FEW_SESSIONS 4
-#define EXPLORING_PAUSE_MAX (20 * SEC)
+constexpr int FEW_SESSIONS = 4;
+constexpr Usec EXPLORING_PAUSE_MAX = 20 * SEC;
 /* Just under the time that the driver waits for the server's goodbye when it closes a path. */
-#define GOODBYE_PATIENCE (29 * SEC)
+constexpr Usec GOODBYE_PATIENCE = 29 * SEC;
 
 static void path_fail(Path *path, const Error *error, Usec now)
 {
@@ -76,7 +76,7 @@ static void end_attach(Mapping *mapping, const Outcome *outcome, Usec now)
 	if (session->refusal.code)
 		session_touch_all(session);
 	session->refused_since = 0;
-	session->backoff = (Backoff){ 0 };
+	session->backoff = (Backoff){};
 	error_clear(&session->refusal);
 
 	if (!outcome->error.code || mapping->disk.sequence || mapping->goal == MAPPING_DETACHED)
@@ -124,7 +124,7 @@ static void note_news(Mapping *mapping)
 {
 	if (mapping && mapping->managed && *mapping->disk.token.text) {
 		mapping->refresh |= mapping->recovery.trust == TRUST_FULL;
-		mapping->recovery.backoff = (Backoff){ 0 };
+		mapping->recovery.backoff = (Backoff){};
 		object_touch(&mapping->object);
 	}
 }
@@ -158,7 +158,7 @@ static void end_exploring(Session *session, const Outcome *outcome, Usec now)
 		session->pass = contact->pass;
 		object_amend(&session->object);
 	}
-	if (session->automatic && !session->retired && session_check_add_path(session, &(Error){ 0 }) == 0)
+	if (session->automatic && !session->retired && session_check_add_path(session, &(Error){}) == 0)
 		add_new_paths(session, &contact->pairs);
 }
 
@@ -245,7 +245,7 @@ static void end_mapping_step(Mapping *mapping, const Step *step, const Outcome *
 /* A name may have IPv4 and IPv6 addresses, but a session has one kind: that of which most answered. */
 static void keep_one_address_kind(Session *session)
 {
-	unsigned answers[ADDRESS_GID + 1] = { 0 };
+	unsigned answers[ADDRESS_GID + 1] = {};
 	AddressKind best = ADDRESS_NONE;
 
 	PATH_FOREACH(path, session)
@@ -379,7 +379,7 @@ void session_advance(Session *session, Usec now)
 			session_touch_all(session);
 		}
 
-		due |= backoff_expire(&path->backoff, now) || pulse_is_due(path, now, &(PulseOrder){ 0 });
+		due |= backoff_expire(&path->backoff, now) || pulse_is_due(path, now, &(PulseOrder){});
 	}
 	trust_advance(session, now);
 	if (due)

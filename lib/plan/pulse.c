@@ -2,16 +2,16 @@
 
 #include <sys/param.h>
 
-#define WATCH_INTERVAL (200 * MSEC)
+constexpr Usec WATCH_INTERVAL = 200 * MSEC;
 /* Requests that have not moved for this long are reason to ask. */
-#define STALL (150 * MSEC)
-#define ACTIVE_TIME (2 * SEC)
-#define KEEP_ALIVE (3 * SEC)
+constexpr Usec STALL = 150 * MSEC;
+constexpr Usec ACTIVE_TIME = 2 * SEC;
+constexpr Usec KEEP_ALIVE = 3 * SEC;
 
 /* A path is silent if none of so many probes is answered. Where no I/O waits, there is time for more. */
 static const PulseOrder urgent = { 7, 150 * MSEC }, leisurely = { 15, 200 * MSEC },
 			searching = { 5, 200 * MSEC }, resigned = { 2, SEC };
-#define SEARCH_TIME (15 * MINUTE)
+constexpr Usec SEARCH_TIME = 15 * MINUTE;
 
 static size_t count_sessions(const Host *host)
 {

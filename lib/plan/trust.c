@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 /* Long enough for a path to heal, and short enough that the host goes down within a minute. */
-#define HOLD_AT_SHUTDOWN (5 * SEC)
-#define SETTLE_PAUSE (5 * SEC)
+constexpr Usec HOLD_AT_SHUTDOWN = 5 * SEC;
+constexpr Usec SETTLE_PAUSE = 5 * SEC;
 /* All mappings of a session together retry about this often. */
-#define RETRY_SPACING (20 * MSEC)
+constexpr Usec RETRY_SPACING = 20 * MSEC;
 
 static bool has_token(const Mapping *mapping)
 {
@@ -128,7 +128,7 @@ static void end_remap(Mapping *mapping, const Outcome *outcome, Usec now)
 		mapping->failure = outcome->error;
 	}
 	if (outcome->heard || outcome->answered || !outcome->error.code)
-		mapping->session->asking = (Backoff){ 0 };
+		mapping->session->asking = (Backoff){};
 
 	if (outcome->final) {
 		mapping_set_trust(mapping, TRUST_LOST, &outcome->error);
@@ -138,7 +138,7 @@ static void end_remap(Mapping *mapping, const Outcome *outcome, Usec now)
 	} else {
 		take_witness(mapping, outcome);
 		mapping->refresh |= has_token(mapping) && outcome->size > mapping->disk.size;
-		mapping_set_trust(mapping, *mapping->hold.uuid ? TRUST_RESTORED : TRUST_FULL, NULL);
+		mapping_set_trust(mapping, *mapping->hold.uuid ? TRUST_RESTORED : TRUST_FULL, nullptr);
 		if (recovery->doubted_again || !mapping->disk.open)
 			mapping_doubt(mapping, now);
 	}
@@ -148,7 +148,7 @@ static void end_hold_step(Mapping *mapping, const Step *step, const Outcome *out
 {
 	mapping->session->troubled |= outcome->error.code != ERROR_NONE;
 	if (!outcome->error.code)
-		mapping->backoff = (Backoff){ 0 };
+		mapping->backoff = (Backoff){};
 	else if (mapping->link.announced)
 		backoff_extend(&mapping->backoff, 100 * MSEC, 5 * SEC, now);
 	else
@@ -159,7 +159,7 @@ static void end_hold_step(Mapping *mapping, const Step *step, const Outcome *out
 	if (step->kind == STEP_BUILD_HOLD && mapping->recovery.trust == TRUST_FULL)
 		take_witness(mapping, outcome);
 	if (step->kind == STEP_SET_HOLD && step->hold.open && mapping->recovery.trust == TRUST_RESTORED)
-		mapping_set_trust(mapping, TRUST_FULL, NULL);
+		mapping_set_trust(mapping, TRUST_FULL, nullptr);
 }
 
 bool trust_end_step(Mapping *mapping, const Step *step, const Outcome *outcome, Usec now)

@@ -75,7 +75,7 @@ void channel_drop_paths(const Step *step, const AddressPair *pair, bool all)
 
 	TEXT_COPY(message.session, step->session);
 	TEXT_COPY(message.list, all ? NEWS_OF_ALL : PAIR_TEXT(pair));
-	call_once(pair, &message, &(Error){ 0 });
+	call_once(pair, &message, &(Error){});
 }
 
 int channel_describe(const Step *step, Outcome *outcome)

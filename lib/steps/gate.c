@@ -51,7 +51,7 @@ static int read_gate(Gate *gate, const GateOrder *order)
 	if (text_equal(gate->table.type, "linear")) {
 		unsigned long major_number = strtoul(gate->table.parameters, &rest, 10);
 
-		gate->backing = makedev(major_number, strtoul(rest + 1, NULL, 10));
+		gate->backing = makedev(major_number, strtoul(rest + 1, nullptr, 10));
 	}
 	return r;
 }

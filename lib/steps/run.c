@@ -18,8 +18,8 @@
 #include "steps/witness.h"
 #include "transport/transport.h"
 
-#define DETACH_RETRY_PAUSE (25 * MSEC)
-#define DETACH_ATTEMPTS 4
+constexpr Usec DETACH_RETRY_PAUSE = 25 * MSEC;
+constexpr int DETACH_ATTEMPTS = 4;
 
 static int run_driver(const Step *step, Outcome *outcome)
 {

@@ -12,7 +12,7 @@
 /* The administrator may have defined it, and not applied that yet. At boot, neither would count. */
 static int check_undefined(const char *content, Error *error)
 {
-	CLEANUP(config_clear) Config own = { 0 }, others = { 0 };
+	CLEANUP(config_clear) Config own = {}, others = {};
 
 	config_add_text(&own, "", content, strlen(content));
 	config_add_folder(&others, CONFIG_DIRECTORY);
@@ -32,7 +32,7 @@ static int check_undefined(const char *content, Error *error)
 
 int save_check_replaceable(const char *path, const char *content, Error *error)
 {
-	CLEANUP(config_clear) Config config = { 0 };
+	CLEANUP(config_clear) Config config = {};
 
 	if (access(path, F_OK) < 0)
 		return content ? check_undefined(content, error) : 0;
@@ -55,10 +55,10 @@ int save_file(const Step *step, Outcome *outcome)
 {
 	const SaveOrder *order = &step->save;
 	AUTO_CLOSE int draft = *order->draft ? open(order->draft, O_RDONLY | O_CLOEXEC) : -1;
-	AUTO_FREE char *content = NULL;
+	AUTO_FREE char *content = nullptr;
 	int r = !*order->draft ? 0
 		: draft < 0    ? -errno
-			       : file_read_whole(draft, CONFIG_SIZE_MAX, &content, &(size_t){ 0 });
+			       : file_read_whole(draft, CONFIG_SIZE_MAX, &content, &(size_t){});
 
 	unlink(order->draft);
 

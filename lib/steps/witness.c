@@ -10,7 +10,7 @@
 #include "kernel/hold.h"
 #include "steps/channel.h"
 
-#define CONTENT_SIZE (64 << 10)
+constexpr int CONTENT_SIZE = 64 << 10;
 #define ANOTHER_DISK(difference, ...)                                                                        \
 	error_set(error, ERROR_UNSAFE,                                                                       \
 		  "the server now has another disk at %s: " difference                                       \
@@ -23,7 +23,7 @@ DEFINE_CLEANUP(blkid_probe, blkid_free_probe)
 int witness_count(const Step *step, Witness *witness)
 {
 	return *step->hold.uuid ? hold_count_written(step->hold.uuid, &witness->written)
-				: block_count_written(step->disk.name, &witness->written, &(uint64_t){ 0 });
+				: block_count_written(step->disk.name, &witness->written, &(uint64_t){});
 }
 
 bool witness_is_outdated(const Step *step)
@@ -42,9 +42,9 @@ static int read_signature(int fd, uint64_t *signature)
 	if (blkid_probe_set_device(probe, fd, 0, 0) < 0 || blkid_probe_enable_partitions(probe, true) < 0 ||
 	    blkid_do_fullprobe(probe) < 0)
 		return -EIO;
-	blkid_probe_lookup_value(probe, "TYPE", &type, NULL);
-	blkid_probe_lookup_value(probe, "UUID", &uuid, NULL);
-	blkid_probe_lookup_value(probe, "PTUUID", &table, NULL);
+	blkid_probe_lookup_value(probe, "TYPE", &type, nullptr);
+	blkid_probe_lookup_value(probe, "UUID", &uuid, nullptr);
+	blkid_probe_lookup_value(probe, "PTUUID", &table, nullptr);
 
 	AUTO_FREE char *all = text_format("%s%s%s", type, uuid, table);
 	*signature = *all ? bytes_hash(all, strlen(all)) : 0;

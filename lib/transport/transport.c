@@ -11,5 +11,5 @@ const Transport *transport_of_disk(const char *disk_name)
 	for (size_t i = 0; i < TRANSPORT_COUNT; i++)
 		if (text_is_number(text_after(disk_name, transports[i]->disk_prefix)))
 			return transports[i];
-	return NULL;
+	return nullptr;
 }

@@ -24,8 +24,9 @@ typedef struct Transport {
 	int (*read_disk)(const char *name, DiskReport *report);
 	void (*list_sessions)(Role role, TextList *names);
 	int (*read_session)(Role role, const char *name, bool detailed, SessionReport *report);
-	void (*visit_served)(const char *disk_name, ServedVisitor visit, void *context); /* NULL for all. */
-	int (*read_port)(void);                                                          /* This server's. */
+	void (*visit_served)(const char *disk_name, ServedVisitor visit,
+			     void *context);              /* nullptr for all. */
+	int (*read_port)(void);                           /* This server's. */
 	char *(*format_attach_command)(const Step *step); /* For a client without rnbdd. */
 
 	void (*read_server)(ServerDriver *driver);
@@ -40,5 +41,5 @@ typedef struct Transport {
 
 extern const Transport *const transports[TRANSPORT_COUNT];
 
-/* NULL if the disk is none of ours. */
+/* nullptr if the disk is none of ours. */
 const Transport *transport_of_disk(const char *disk_name);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define THREADS 32
+constexpr int THREADS = 32;
 
 static void *write_lines(void *unused)
 {
@@ -22,7 +22,7 @@ static void *write_lines(void *unused)
 			err(1, "%s", file);
 		close(fd);
 	}
-	return NULL;
+	return nullptr;
 }
 
 int main(void)
@@ -30,9 +30,9 @@ int main(void)
 	pthread_t threads[THREADS];
 
 	for (size_t i = 0; i < THREADS; i++)
-		if (pthread_create(&threads[i], NULL, write_lines, NULL) != 0)
+		if (pthread_create(&threads[i], nullptr, write_lines, nullptr) != 0)
 			errx(1, "cannot start a thread");
 	for (size_t i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return 0;
 }

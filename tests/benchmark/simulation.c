@@ -11,8 +11,8 @@
 #include "transport/transport.h"
 #include "worker/workers.h"
 
-#define DISKS_MAX 100000
-#define DISK_SIZE (1 << 20)
+constexpr int DISKS_MAX = 100000;
+constexpr int DISK_SIZE = 1 << 20;
 
 struct Task {
 	Step step;
@@ -36,9 +36,9 @@ static const char *news; /* The disk that has changed. */
 
 static DiskReport *find_disk(const char *text)
 {
-	DiskReport *report = &disks[strtoul(text + strcspn(text, "0123456789"), NULL, 10) % DISKS_MAX];
+	DiskReport *report = &disks[strtoul(text + strcspn(text, "0123456789"), nullptr, 10) % DISKS_MAX];
 
-	return report->disk.sequence ? report : NULL;
+	return report->disk.sequence ? report : nullptr;
 }
 
 static int read_disk(const char *name, DiskReport *report)
@@ -92,9 +92,9 @@ int uevent_receive(int fd, Uevent *event)
 {
 	event->subsystem = "block";
 	event->action = "online";
-	event->synthetic = NULL;
-	event->name = TAKE(news, NULL);
-	return event->name != NULL;
+	event->synthetic = nullptr;
+	event->name = TAKE(news, nullptr);
+	return event->name != nullptr;
 }
 
 static void attach(const Step *step)
@@ -191,5 +191,5 @@ Task *workers_submit(Workers *workers, const Step *step, StepDone done, void *ow
 
 void task_abandon(Task *task)
 {
-	task->done = NULL;
+	task->done = nullptr;
 }

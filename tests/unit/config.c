@@ -21,7 +21,7 @@ static void files_as_editors_save_them_read_like_clean_ones(void **state)
 	};
 
 	for (size_t i = 0; i < ELEMENTS(texts); i++) {
-		CLEANUP(config_clear) Config config = { 0 };
+		CLEANUP(config_clear) Config config = {};
 
 		add_text(&config, "f", texts[i]);
 		assert_int_equal(config.fault_count, 0);
@@ -53,7 +53,7 @@ static void a_fault_names_its_line_and_cause(void **state)
 	};
 
 	for (size_t i = 0; i < ELEMENTS(cases); i++) {
-		CLEANUP(config_clear) Config config = { 0 };
+		CLEANUP(config_clear) Config config = {};
 
 		add_text(&config, "f", cases[i][0]);
 		config_settle_sessions(&config);
@@ -68,7 +68,7 @@ static void no_cut_off_file_passes_for_a_whole_one(void **state)
 				   ", {\"server\": \"a\\\\\", \"remote\": \"b\"}], /* c */ \"exports\": []}";
 
 	for (size_t size = 0; size < strlen(text); size++) {
-		CLEANUP(config_clear) Config config = { 0 };
+		CLEANUP(config_clear) Config config = {};
 
 		config_add_text(&config, "f", text, size);
 		assert_int_equal(config.fault_count, 1);
@@ -78,7 +78,7 @@ static void no_cut_off_file_passes_for_a_whole_one(void **state)
 
 static void a_name_that_is_defined_twice_counts_only_if_both_agree(void **state)
 {
-	CLEANUP(config_clear) Config config = { 0 };
+	CLEANUP(config_clear) Config config = {};
 
 	add_text(&config, "one", "{\"mappings\": [" DB "]}");
 	add_text(&config, "two", "{\"mappings\": [" DB "]}");
@@ -92,8 +92,8 @@ static void a_name_that_is_defined_twice_counts_only_if_both_agree(void **state)
 
 static unsigned changes_for(const Mapping *mapping, const char *settings)
 {
-	CLEANUP(config_clear) Config config = { 0 };
-	CLEANUP(changes_clear) Changes changes = { 0 };
+	CLEANUP(config_clear) Config config = {};
+	CLEANUP(changes_clear) Changes changes = {};
 	AUTO_FREE char *text =
 		text_format("{'mappings': [{'server': 'server', 'remote': 'd0', %s}]}", settings);
 
@@ -105,9 +105,9 @@ static unsigned changes_for(const Mapping *mapping, const char *settings)
 static void only_what_differs_is_changed_and_a_dump_differs_in_nothing(void **state)
 {
 	CLEANUP(world_free_pointer) World *world = world_new(1);
-	CLEANUP(config_clear) Config config = { 0 };
-	CLEANUP(changes_clear) Changes changes = { 0 };
-	const Mapping *mapping = world_map(world, 0, "'policy': 'round-robin'", &(Error){ 0 });
+	CLEANUP(config_clear) Config config = {};
+	CLEANUP(changes_clear) Changes changes = {};
+	const Mapping *mapping = world_map(world, 0, "'policy': 'round-robin'", &(Error){});
 
 	world_settle(world);
 	assert_int_equal(changes_for(mapping, "'access': 'rw'"), 0);

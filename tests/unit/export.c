@@ -54,7 +54,7 @@ static void no_order_of_events_admits_a_writer_too_many(void **state)
 			uint64_t kind = random_below(&seed, 6);
 
 			if (kind < 2)
-				turns += grant_take_turn(grant, grant->gate_name, access, &(Error){ 0 }) == 1;
+				turns += grant_take_turn(grant, grant->gate_name, access, &(Error){}) == 1;
 			else if (kind == 2 && grant->gate_writable && grant->user_count == 0)
 				grant_add_user(grant, grant->gate_name, access);
 			else if (kind == 3)
@@ -90,7 +90,7 @@ static void a_namespace_admits_its_addresses_and_the_clients_that_have_them(void
 	assert_ptr_equal(host_find_pass(&host, &pass), named);
 	namespace_set_addresses(named, &(AddressList){ { outside }, 1 });
 	assert_null(host_find_pass(&host, &pass));
-	assert_null(host_find_pass(&host, &(Secret){ 0 }));
+	assert_null(host_find_pass(&host, &(Secret){}));
 }
 
 static void a_record_brings_back_tokens_gates_and_turns(void **state)

@@ -83,7 +83,7 @@ static void integers_keep_to_their_range(void **state)
 
 static void a_near_choice_is_suggested(void **state)
 {
-	static const char *const names[] = { "client", "server", NULL };
+	static const char *const names[] = { "client", "server", nullptr };
 	Error error;
 
 	assert_int_equal(parse_choice("role", "server", names, &error), 1);
@@ -113,7 +113,7 @@ static void any_bytes_make_a_safe_message(void **state)
 
 static void an_index_sorts_numbers_by_value(void **state)
 {
-	CLEANUP(index_clear) Index index = { 0 };
+	CLEANUP(index_clear) Index index = {};
 	int ten, two, other;
 
 	index_put(&index, "disk10", &ten);

@@ -70,19 +70,19 @@ static void a_disk_replaced_behind_our_back_does_not_get_the_name(void **state)
 	world->disks[0].disk.sequence++;
 	world_observe(world);
 	assert_int_equal(mapping_state(mapping), STATE_UNMAPPED);
-	assert_false(host_find_mapping(&world->host, "rnbd0", NULL)->managed);
+	assert_false(host_find_mapping(&world->host, "rnbd0", nullptr)->managed);
 }
 
 static void a_map_withdrawn_in_the_driver_is_undone(void **state)
 {
 	AUTO_WORLD World *world = world_new(1);
-	Mapping *mapping = world_map(world, 0, "", &(Error){ 0 });
+	Mapping *mapping = world_map(world, 0, "", &(Error){});
 	Outcome outcome = { .answered = true };
 	Step step = { .kind = STEP_ATTACH };
 
 	step_begin(&mapping->object, &step, world->now);
 	mapping_withdraw(mapping);
-	assert_null(host_find_mapping(&world->host, "d0", NULL));
+	assert_null(host_find_mapping(&world->host, "d0", nullptr));
 
 	world->disks[0] = (DiskReport){ { "rnbd0", 1 }, .session = WORLD_SESSION, .remote = "d0" };
 	world->path_present[0] = world->path_connected[0] = true;
@@ -126,8 +126,8 @@ static void records_bring_back_names_and_wishes(void **state)
 	world_settle(world);
 	for (StepKind kind = 0; kind < STEP_KIND_COUNT; kind++)
 		assert_true(kind == STEP_PULSE || world->steps[kind] == 0);
-	assert_int_equal(mapping_state(host_find_mapping(&world->host, "db", NULL)), STATE_DEGRADED);
-	assert_null(record_restore(&world->host, OBJECT_MAPPING, NULL, &error));
+	assert_int_equal(mapping_state(host_find_mapping(&world->host, "db", nullptr)), STATE_DEGRADED);
+	assert_null(record_restore(&world->host, OBJECT_MAPPING, nullptr, &error));
 }
 
 static void set_cables(World *world, bool out)
@@ -202,7 +202,7 @@ static void change_a_wish(World *world, bool wanted[static WORLD_DISKS])
 	Mapping *mapping = index_get(&world->host.mappings, name);
 
 	if (!mapping) {
-		wanted[disk] = world_map(world, disk, "'policy': 'round-robin'", &(Error){ 0 });
+		wanted[disk] = world_map(world, disk, "'policy': 'round-robin'", &(Error){});
 	} else if (mapping->disk.sequence && !mapping->object.busy) {
 		mapping_set_goal(mapping, MAPPING_DETACHED);
 		wanted[disk] = false;
@@ -213,7 +213,7 @@ static void any_wishes_in_any_order_come_true_and_then_nothing_is_planned(void *
 {
 	for (uint64_t seed = 0; seed < 300; seed++) {
 		AUTO_WORLD World *world = world_new(seed);
-		bool wanted[WORLD_DISKS] = { 0 };
+		bool wanted[WORLD_DISKS] = {};
 
 		world->cable_out[seed % WORLD_PATHS] = seed % 2;
 		for (uint64_t changes = 1 + seed % 150; changes > 0; changes--) {

@@ -16,7 +16,7 @@ static void spellings_of_one_address_are_one(void **state)
 	Error error;
 
 	for (size_t i = 0; i < ELEMENTS(cases); i++) {
-		AUTO_FREE char *canonical = NULL;
+		AUTO_FREE char *canonical = nullptr;
 
 		assert_int_equal(path_text_parse(cases[i][0], &canonical, &error), 0);
 		assert_string_equal(canonical, cases[i][1]);
@@ -30,12 +30,12 @@ static void what_only_resembles_an_address_is_refused(void **state)
 	Error error;
 
 	for (size_t i = 0; i < ELEMENTS(bad); i++) {
-		AUTO_FREE char *canonical = NULL;
+		AUTO_FREE char *canonical = nullptr;
 
 		assert_refused(path_text_parse(bad[i], &canonical, &error), &error, ERROR_INVALID,
 			       "neither a host name");
 	}
-	assert_refused(path_text_parse("192.0.2.1@2001:db8::2", &(char *){ NULL }, &error), &error,
+	assert_refused(path_text_parse("192.0.2.1@2001:db8::2", &(char *){ nullptr }, &error), &error,
 		       ERROR_INVALID, "two kinds");
 }
 
@@ -48,7 +48,7 @@ static void a_canonical_path_is_its_own_spelling(void **state)
 	Error error;
 
 	for (int round = 0; round < 100000; round++) {
-		AUTO_FREE char *first = NULL, *second = NULL;
+		AUTO_FREE char *first = nullptr, *second = nullptr;
 
 		if (path_text_parse(random_text(&seed, pieces, ELEMENTS(pieces)), &first, &error) < 0)
 			continue;
@@ -114,7 +114,7 @@ static void an_accepted_spec_is_safe_and_reads_back(void **state)
 			json_tokener_parse("{'server': 's', 'remote': 'r', 'access': 'ro', 'port': 7}");
 		const char *text = random_text(&seed, pieces, ELEMENTS(pieces)),
 			   *key = keys[round % ELEMENTS(keys)];
-		CLEANUP(spec_clear) MappingSpec spec, again = { 0 };
+		CLEANUP(spec_clear) MappingSpec spec, again = {};
 
 		json_object_object_add(json, key, json_object_new_string(text));
 		if (spec_from_json(json, &spec, &error) < 0)

@@ -16,7 +16,7 @@
 	int main(void)                                                                                       \
 	{                                                                                                    \
 		const struct CMUnitTest tests[] = { __VA_ARGS__ };                                           \
-		return cmocka_run_group_tests(tests, NULL, NULL);                                            \
+		return cmocka_run_group_tests(tests, nullptr, nullptr);                                      \
 	}
 
 #define TEST(function) cmocka_unit_test(function)

@@ -54,7 +54,7 @@ Mapping *world_map(World *world, size_t disk, const char *settings, Error *error
 	if (mapping_bind(mapping, "client", &found, error) == BINDING_DONE)
 		return mapping;
 	mapping_free(mapping);
-	return NULL;
+	return nullptr;
 }
 
 static bool session_exists(const World *world)
@@ -77,7 +77,7 @@ void world_observe(World *world)
 		else if (mapping)
 			mapping_lose_disk(mapping);
 		if (mapping && *mapping->hold.uuid)
-			mapping_set_hold(mapping, world->holds[i].sound ? &world->holds[i] : NULL);
+			mapping_set_hold(mapping, world->holds[i].sound ? &world->holds[i] : nullptr);
 	}
 	report->settings = (SessionSettings){ world->policy, -1 };
 	for (size_t i = 0; i < WORLD_PATHS; i++)
@@ -85,7 +85,7 @@ void world_observe(World *world)
 			report->paths[report->path_count++] =
 				(PathReport){ world_pair(i), .connected = world->path_connected[i] };
 	if (world_session(world))
-		session_observe(world_session(world), session_exists(world) ? report : NULL);
+		session_observe(world_session(world), session_exists(world) ? report : nullptr);
 }
 
 static void attach(World *world, const Step *step, DiskReport *disk, Outcome *outcome)
@@ -154,7 +154,7 @@ static void run_hold_step(World *world, const Step *step, Hold *hold, Outcome *o
 
 static void run_step(World *world, const Step *step, Outcome *outcome)
 {
-	DiskReport *disk = &world->disks[*step->remote ? strtoul(step->remote + 1, NULL, 10) : 0];
+	DiskReport *disk = &world->disks[*step->remote ? strtoul(step->remote + 1, nullptr, 10) : 0];
 
 	world->steps[step->kind]++;
 	switch (step->kind) {
@@ -170,7 +170,7 @@ static void run_step(World *world, const Step *step, Outcome *outcome)
 		break;
 	case STEP_DETACH:
 		disk->disk.sequence = 0;
-		world->holds[disk - world->disks] = (Hold){ 0 };
+		world->holds[disk - world->disks] = (Hold){};
 		break;
 	case STEP_BUILD_HOLD:
 	case STEP_SET_HOLD:
@@ -213,7 +213,7 @@ static void start_planned(World *world, Object *object)
 	if (object->kind == OBJECT_MAPPING) {
 		Mapping *mapping = (Mapping *)object;
 
-		mapping_enqueue(mapping, plan == PLAN_WAIT ? &mapping->session->waiting : NULL);
+		mapping_enqueue(mapping, plan == PLAN_WAIT ? &mapping->session->waiting : nullptr);
 	}
 	if (plan == PLAN_STEP) {
 		step_begin(object, &step, world->now);
@@ -223,7 +223,7 @@ static void start_planned(World *world, Object *object)
 
 bool world_advance(World *world)
 {
-	Outcome outcome = { 0 };
+	Outcome outcome = {};
 	Object *object;
 
 	/* Twice: a session acts on the queue that its mappings have just joined. */

@@ -3,8 +3,8 @@
 
 #include "plan/plan.h"
 
-#define WORLD_PATHS 3
-#define WORLD_DISKS 48
+constexpr int WORLD_PATHS = 3;
+constexpr int WORLD_DISKS = 48;
 #define WORLD_SESSION "client@server"
 
 typedef struct Pending {
@@ -40,7 +40,7 @@ DEFINE_CLEANUP(World *, world_free)
 AddressPair world_pair(size_t index);
 Session *world_session(const World *world);
 
-/* SETTINGS are JSON members besides server and remote. NULL, with ERROR set, if it cannot be bound. */
+/* SETTINGS are JSON members besides server and remote. nullptr, with ERROR set, if it cannot be bound. */
 Mapping *world_map(World *world, size_t disk, const char *settings, Error *error);
 void world_observe(World *world);
 

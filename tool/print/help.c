@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define LABEL_WIDTH 30
+constexpr int LABEL_WIDTH = 30;
 
 static void print_row(FILE *stream, const char *label, const char *meaning)
 {
@@ -60,7 +60,7 @@ static void print_overview(FILE *stream, const char *group)
 			print_row(stream, label, verb->summary);
 	}
 	if (!group) {
-		print_options(stream, NULL);
+		print_options(stream, nullptr);
 		print_examples(stream, "export add /dev/sdb --name db --to app1\nmap storage1 db\nlist");
 	}
 	fputs("\nEach command has its own --help. See also rnbd-tool(8).\n", stream);

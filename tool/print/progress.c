@@ -9,7 +9,7 @@
 #define CLEAR_LINE "\r\033[K"
 #define WRAP_OFF "\033[?7l"
 #define WRAP_ON "\033[?7h"
-#define BAR_WIDTH 20
+constexpr int BAR_WIDTH = 20;
 
 static bool shown;
 

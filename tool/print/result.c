@@ -18,7 +18,7 @@ static void print_error(const Error *error)
 static json_object *error_to_json(const Error *error)
 {
 	if (!error->code)
-		return NULL;
+		return nullptr;
 
 	json_object *json = must(json_object_new_object());
 	json_add(json, "code", json_text(error_code_name(error->code)));
@@ -65,19 +65,19 @@ int report_finish(Report *report)
 		json_print(report->json);
 	else if (command_option(report->command, OPTION_JSON))
 		puts("[]");
-	json_object_put(TAKE(report->json, NULL));
+	json_object_put(TAKE(report->json, nullptr));
 	return report->status;
 }
 
 /* A change gives its usual array, so that a script has one shape to read. */
 static void print_failed_change(const Command *command, const Error *error)
 {
-	CLEANUP(text_list_clear) TextList names = { 0 };
+	CLEANUP(text_list_clear) TextList names = {};
 	Report report = { command };
 
 	verb_name_subjects(command, &names);
 	for (size_t i = 0; i == 0 || i < names.count; i++)
-		add_json(&report, &(Result){ names.count > 0 ? names.items[i] : NULL, .error = *error });
+		add_json(&report, &(Result){ names.count > 0 ? names.items[i] : nullptr, .error = *error });
 	report_finish(&report);
 }
 

@@ -73,7 +73,7 @@ static char *format_fraction(const Field *field, json_object *row)
 
 static char *format_element(json_object *element)
 {
-	const char *first = NULL, *last = NULL;
+	const char *first = nullptr, *last = nullptr;
 
 	if (!json_object_is_type(element, json_type_object))
 		return text_duplicate(json_object_get_string(element));
@@ -87,7 +87,7 @@ static char *format_element(json_object *element)
 
 static char *format_list(json_object *list)
 {
-	CLEANUP(text_list_clear) TextList texts = { 0 };
+	CLEANUP(text_list_clear) TextList texts = {};
 
 	for (size_t i = 0; i < json_object_array_length(list); i++)
 		text_list_take(&texts, format_element(json_object_array_get_idx(list, i)));
@@ -104,7 +104,7 @@ static char *format_nanoseconds(double time)
 	return text_format("%.*f%s", time < 99.95 && unit > 0, time, units[unit]);
 }
 
-/* NULL where unknown. */
+/* nullptr where unknown. */
 static char *format_cell(const Field *field, json_object *row)
 {
 	json_object *value = json_object_object_get(row, field->name);
@@ -112,7 +112,7 @@ static char *format_cell(const Field *field, json_object *row)
 	if (field->type == FIELD_FRACTION)
 		return format_fraction(field, row);
 	if (!value)
-		return NULL;
+		return nullptr;
 	if (field->type == FIELD_LIST || field->type == FIELD_RECORDS)
 		return format_list(value);
 	if (field->type == FIELD_NANOSECONDS)
@@ -177,7 +177,7 @@ void table_print(const Columns *columns, json_object *rows, bool headings)
 			field->type >= FIELD_NUMBER && field->type <= FIELD_NANOSECONDS ? SCOLS_FL_RIGHT : 0);
 	}
 	for (size_t i = 0; i < json_object_array_length(rows); i++) {
-		struct libscols_line *line = must(scols_table_new_line(table, NULL));
+		struct libscols_line *line = must(scols_table_new_line(table, nullptr));
 
 		for (size_t column = 0; column < columns->count; column++) {
 			AUTO_FREE char *text =
@@ -196,13 +196,13 @@ void table_print_one(const FieldTable *fields, json_object *row)
 	scols_table_new_column(table, "", 0, 0);
 	scols_table_new_column(table, "", 0, 0);
 	FIELD_FOREACH(field, fields) {
-		AUTO_FREE char *text = field->get ? format_cell(field, row) : NULL;
+		AUTO_FREE char *text = field->get ? format_cell(field, row) : nullptr;
 		AUTO_FREE char *label = text_format("%s:", field->name);
 
 		if (!text || !*text)
 			continue;
 
-		struct libscols_line *line = must(scols_table_new_line(table, NULL));
+		struct libscols_line *line = must(scols_table_new_line(table, nullptr));
 		scols_line_set_data(line, 0, label);
 		set_cell(line, 1, field, text);
 	}

@@ -3,7 +3,7 @@
 
 #include "command.h"
 
-#define COLUMNS_MAX 64
+constexpr int COLUMNS_MAX = 64;
 
 typedef struct Columns {
 	const Field *fields[COLUMNS_MAX];

@@ -24,14 +24,14 @@ static bool read_result(sd_bus_message *reply, Result *result)
 	const char *signature = sd_bus_message_get_signature(reply, true), *error_name = "", *error_text = "";
 	int changed;
 
-	*result = (Result){ 0 };
+	*result = (Result){};
 	/* The result for one thing has the first members of a batch's. */
 	if (sd_bus_message_read(reply, *signature == SD_BUS_TYPE_ARRAY ? BUS_RESULT : signature,
 				&result->name, &changed, &result->text, &error_name, &error_text) <= 0)
 		return false;
 
 	result->changed = changed;
-	result->text = result->text && *result->text ? result->text : NULL;
+	result->text = result->text && *result->text ? result->text : nullptr;
 	if (*error_name)
 		error_set(&result->error, error_code_from_bus_name(error_name) ?: ERROR_FAILED, "%s",
 			  error_text);
@@ -41,7 +41,7 @@ static bool read_result(sd_bus_message *reply, Result *result)
 int report_change(Report *report, ArgumentWriter write_arguments, Error *error)
 {
 	const Command *command = report->command;
-	AUTO_MESSAGE sd_bus_message *reply = NULL;
+	AUTO_MESSAGE sd_bus_message *reply = nullptr;
 	Result result;
 
 	if (client_change(command, write_arguments, &reply, error) < 0)

@@ -23,7 +23,7 @@ static struct {
 
 static char *name_file(const char *typed)
 {
-	AUTO_FREE char *path = realpath(typed, NULL);
+	AUTO_FREE char *path = realpath(typed, nullptr);
 
 	if (text_equal(typed, "-"))
 		return text_duplicate("standard input");
@@ -44,7 +44,7 @@ static void read_files(const TextList *names, Report *report)
 	files.items = must(calloc(names->count + 1, sizeof(File)));
 	for (size_t i = 0; i < names->count; i++) {
 		const char *typed = names->items[i];
-		AUTO_FREE char *name = name_file(typed), *bytes = NULL;
+		AUTO_FREE char *name = name_file(typed), *bytes = nullptr;
 		AUTO_CLOSE int fd =
 			text_equal(typed, "-") ? dup(STDIN_FILENO) : open(typed, O_RDONLY | O_CLOEXEC);
 		size_t size = 0;
@@ -53,7 +53,8 @@ static void read_files(const TextList *names, Report *report)
 		if (config_read_bytes(fd < 0 ? -errno : fd, &bytes, &size, &error) < 0)
 			report_fault(report, name, &error);
 		else
-			files.items[files.count++] = (File){ TAKE(name, NULL), TAKE(bytes, NULL), size };
+			files.items[files.count++] =
+				(File){ TAKE(name, nullptr), TAKE(bytes, nullptr), size };
 	}
 }
 
@@ -77,7 +78,7 @@ static int run_apply(const Command *command, Error *error)
 	read_files(&command->arguments, &report);
 	/* A file that cannot be read may list anything. */
 	if (report.status != 0)
-		careful.values[OPTION_PRUNE] = (TextList){ 0 };
+		careful.values[OPTION_PRUNE] = (TextList){};
 	if ((report.status == 0 || files.count > 0) && report_change(&report, write_files, error) < 0) {
 		json_object_put(report.json);
 		return -1;
@@ -100,7 +101,7 @@ const Verb verb_apply = {
 
 static int run_check(const Command *command, Error *error)
 {
-	CLEANUP(config_clear) Config config = { 0 };
+	CLEANUP(config_clear) Config config = {};
 	Report report = { command };
 
 	read_files(&command->arguments, &report);
@@ -129,7 +130,7 @@ const Verb verb_config_check = {
 
 static int run_dump(const Command *command, Error *error)
 {
-	AUTO_FREE char *json = NULL;
+	AUTO_FREE char *json = nullptr;
 
 	if (client_dump(&json, error) < 0)
 		return -1;

@@ -5,7 +5,7 @@
 static int write_source(sd_bus_message *call, const Command *command)
 {
 	const char *source = command_argument(command, 0);
-	AUTO_FREE char *directory = *source && *source != '/' ? get_current_dir_name() : NULL;
+	AUTO_FREE char *directory = *source && *source != '/' ? get_current_dir_name() : nullptr;
 	AUTO_FREE char *path = text_format("%s%s%s", directory ?: "", directory ? "/" : "",
 					   text_after(source, "./") ?: source);
 

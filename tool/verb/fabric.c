@@ -14,7 +14,7 @@ static bool has_error(json_object *rows)
 /* Each command stands alone on its line, to be copied. */
 static void print_fixes(json_object *findings)
 {
-	CLEANUP(text_list_clear) TextList printed = { 0 };
+	CLEANUP(text_list_clear) TextList printed = {};
 
 	JSON_FOREACH(finding, findings) {
 		const char *fix = json_get_text(finding, "fix");
@@ -29,7 +29,7 @@ static void print_fixes(json_object *findings)
 /* An empty word, as from a variable that is not set, must not widen the command to everything. */
 static int run_report(const Command *command, Error *error)
 {
-	AUTO_JSON json_object *rows = NULL;
+	AUTO_JSON json_object *rows = nullptr;
 	Columns columns;
 
 	if (text_equal(command_argument(command, 0), ""))

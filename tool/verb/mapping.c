@@ -97,7 +97,7 @@ static int write_resize(sd_bus_message *call, const Command *command)
 {
 	uint64_t size;
 
-	read_size(command, &size, &(Error){ 0 });
+	read_size(command, &size, &(Error){});
 	return sd_bus_message_append(call, "st", command_argument(command, 0), size);
 }
 

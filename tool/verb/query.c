@@ -9,7 +9,7 @@
 static json_object *fetch(const FieldTable *table, const char *name, const char *role, Error *error)
 {
 	if (role && parse_choice("role", role, role_names, error) < 0)
-		return NULL;
+		return nullptr;
 
 	json_object *rows = client_list(table, name, error);
 	for (size_t i = rows && role ? json_object_array_length(rows) : 0; i-- > 0;)
@@ -20,11 +20,11 @@ static json_object *fetch(const FieldTable *table, const char *name, const char 
 
 json_object *fetch_by_method(const Command *command, Error *error)
 {
-	AUTO_MESSAGE sd_bus_message *reply = NULL;
+	AUTO_MESSAGE sd_bus_message *reply = nullptr;
 	const char *json = "[]";
 
 	if (client_change(command, write_each_argument, &reply, error) < 0)
-		return NULL;
+		return nullptr;
 	sd_bus_message_read(reply, "s", &json);
 	return must(json_tokener_parse(json));
 }
@@ -53,7 +53,7 @@ static void explain_states(json_object *rows)
 
 static int pass_json_through(const FieldTable *table, const char *name, Error *error)
 {
-	AUTO_FREE char *json = NULL;
+	AUTO_FREE char *json = nullptr;
 
 	if (client_describe(table, name, &json, error) < 0)
 		return -1;
@@ -83,7 +83,7 @@ int run_list(const Command *command, Error *error)
 	const FieldTable *table = command->verb->table;
 	const char *name = command_argument(command, 0), *role = command_option(command, OPTION_ROLE);
 	bool chosen = command_option(command, OPTION_OUTPUT);
-	AUTO_JSON json_object *rows = NULL;
+	AUTO_JSON json_object *rows = nullptr;
 	Columns columns;
 
 	if (command_option(command, OPTION_JSON) && !chosen && !role && !command->verb->method)
@@ -102,7 +102,7 @@ static void print_paths(const char *session, const char *role)
 	char *names = "source,destination,state,hca,read_bytes,write_bytes,failovers,reconnects";
 	Columns columns;
 	Error ignored;
-	AUTO_JSON json_object *rows = session ? fetch(&path_fields, session, role, &ignored) : NULL;
+	AUTO_JSON json_object *rows = session ? fetch(&path_fields, session, role, &ignored) : nullptr;
 
 	if (rows && columns_choose(&columns, &path_fields, &(TextList){ &names, 1 }, &ignored) == 0) {
 		putchar('\n');

@@ -38,5 +38,5 @@ const Verb *const verbs[] = {
 	&verb_top,
 	&verb_monitor,
 	&verb_metrics,
-	NULL,
+	nullptr,
 };

@@ -11,8 +11,8 @@
 #include "watch/fio.h"
 
 /* Writes stay within so much of the disk's start, which is little enough to read first. */
-#define WRITTEN_MAX (256 << 20)
-#define CHUNK (1 << 20)
+constexpr int WRITTEN_MAX = 256 << 20;
+constexpr int CHUNK = 1 << 20;
 
 static const struct {
 	const char *name, *pattern, *options;
@@ -95,7 +95,7 @@ static int64_t carried(json_object *path, json_object *before)
 
 static json_object *describe_spread(const Bench *bench, json_object *before)
 {
-	AUTO_JSON json_object *after = client_list(&path_fields, bench->session, &(Error){ 0 });
+	AUTO_JSON json_object *after = client_list(&path_fields, bench->session, &(Error){});
 	json_object *shares = must(json_object_new_array());
 	int64_t total = 0;
 
@@ -119,10 +119,10 @@ static json_object *describe_spread(const Bench *bench, json_object *before)
 
 static json_object *figure(json_object *job, const char *direction, const char *pointer)
 {
-	json_object *value = NULL;
+	json_object *value = nullptr;
 
 	json_pointer_getf(job, &value, "/%s/%s", direction, pointer);
-	return value ? json_object_new_int64((int64_t)(json_object_get_double(value) + 0.5)) : NULL;
+	return value ? json_object_new_int64((int64_t)(json_object_get_double(value) + 0.5)) : nullptr;
 }
 
 static json_object *run_test(const Bench *bench, size_t test, bool writing, Error *error)
@@ -134,11 +134,11 @@ static json_object *run_test(const Bench *bench, size_t test, bool writing, Erro
 		text_format("--rw=%s%s %s %s", tests[test].pattern, direction, limit,
 			    bench->large_blocks && text_equal(tests[test].name, "mix") ? MIX_ON_LARGE_BLOCKS
 										       : tests[test].options);
-	AUTO_JSON json_object *before = client_list(&path_fields, bench->session, &(Error){ 0 }),
+	AUTO_JSON json_object *before = client_list(&path_fields, bench->session, &(Error){}),
 			      *job = fio_run(bench->disk, line, bench->runtime, error);
 
 	if (!job)
-		return NULL;
+		return nullptr;
 
 	json_object *row = must(json_object_new_object());
 	json_add(row, "name", json_text(bench->name));
@@ -173,7 +173,7 @@ static int run_tests(const Bench *bench, bool writing, json_object *rows, Error 
 
 static int run(const Command *command, Error *error)
 {
-	AUTO_JSON json_object *mappings = NULL, *rows = must(json_object_new_array());
+	AUTO_JSON json_object *mappings = nullptr, *rows = must(json_object_new_array());
 	bool writing = command_option(command, OPTION_WRITE);
 	Bench bench = { .disk = -1 };
 	Columns columns;

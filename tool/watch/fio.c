@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 
-#define REPORT_SIZE_MAX (16 << 20)
+constexpr int REPORT_SIZE_MAX = 16 << 20;
 
 /* The disk is its standard input, so that it cannot become another meanwhile. */
 static int spawn_and_wait(char **arguments, int disk, int output, Error *error)
@@ -22,7 +22,7 @@ static int spawn_and_wait(char **arguments, int disk, int output, Error *error)
 	posix_spawn_file_actions_adddup2(&actions, disk, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 
-	int r = posix_spawnp(&pid, arguments[0], &actions, NULL, arguments, environ);
+	int r = posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (r != 0)
 		return error_set(error, ERROR_UNSUPPORTED,
@@ -40,22 +40,22 @@ json_object *fio_run(int disk, const char *options, Usec runtime, Error *error)
 					   "--time_based --runtime=%" PRIu64
 					   "ms --group_reporting --norandommap --output-format=json %s",
 					   runtime / MSEC, options);
-	CLEANUP(text_list_clear) TextList arguments = { 0 };
+	CLEANUP(text_list_clear) TextList arguments = {};
 	AUTO_CLOSE int output = memfd_create("fio", MFD_CLOEXEC);
-	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *text = nullptr;
 
 	LIST_FOREACH_WORD(word, line)
 		text_list_add(&arguments, word);
-	text_list_add(&arguments, NULL);
+	text_list_add(&arguments, nullptr);
 	if (spawn_and_wait(arguments.items, disk, output, error) < 0)
-		return NULL;
+		return nullptr;
 
 	lseek(output, 0, SEEK_SET);
-	file_read_whole(output, REPORT_SIZE_MAX, &text, &(size_t){ 0 });
+	file_read_whole(output, REPORT_SIZE_MAX, &text, &(size_t){});
 
 	/* Notes may come before the report. */
 	AUTO_JSON json_object *report = json_tokener_parse(strchrnul(text, '{'));
-	json_object *job = NULL;
+	json_object *job = nullptr;
 	if (json_pointer_get(report, "/jobs/0", &job) < 0)
 		error_set(error, ERROR_FAILED, "fio's report cannot be read");
 	return json_object_get(job);

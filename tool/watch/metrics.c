@@ -18,7 +18,7 @@ typedef struct Metric {
 typedef struct Family {
 	const char *prefix;
 	const FieldTable *table;
-	const char *role; /* NULL for both. */
+	const char *role; /* nullptr for both. */
 	const char *labels[5];
 	const Metric *metrics;
 } Family;
@@ -31,7 +31,7 @@ static const Metric of_disks[] = {
 	{ "read_seconds_total", "read_ms", "Time that all reads took.", 1e-3 },
 	{ "write_seconds_total", "write_ms", "Time that all writes took.", 1e-3 },
 	{ "inflight_requests", "inflight", "Requests under way." },
-	{ 0 },
+	{},
 };
 
 static const Metric of_mappings[] = {
@@ -39,13 +39,13 @@ static const Metric of_mappings[] = {
 	{ "size_bytes", "size", "Its size." },
 	{ "paths_connected", "paths_up", "Paths that are connected." },
 	{ "paths", "paths_total", "All its paths." },
-	{ 0 },
+	{},
 };
 
 static const Metric of_exports[] = {
 	{ "ready", "state", "Whether it has its disk.", .truth = "ready" },
 	{ "size_bytes", "size", "Its size." },
-	{ 0 },
+	{},
 };
 
 static const Metric of_paths[] = {
@@ -58,15 +58,15 @@ static const Metric of_paths[] = {
 	{ "failovers_total", "failovers", "Requests that it took over from a failed path." },
 	{ "reconnects_total", "reconnects", "Times that it came back." },
 	{ "heartbeat_seconds", "latency_ns", "The round trip of its last heartbeat.", 1e-9 },
-	{ 0 },
+	{},
 };
 
 static const Family families[] = {
-	{ "rnbd_mapping", &mapping_fields, NULL, { "name" }, of_mappings },
+	{ "rnbd_mapping", &mapping_fields, nullptr, { "name" }, of_mappings },
 	{ "rnbd_mapping", &load_fields, "client", { "name" }, of_disks },
-	{ "rnbd_export", &export_fields, NULL, { "name" }, of_exports },
+	{ "rnbd_export", &export_fields, nullptr, { "name" }, of_exports },
 	{ "rnbd_export", &load_fields, "server", { "name" }, of_disks },
-	{ "rnbd_path", &path_fields, NULL, { "session", "role", "source", "destination" }, of_paths },
+	{ "rnbd_path", &path_fields, nullptr, { "session", "role", "source", "destination" }, of_paths },
 };
 
 /* Takes over LABELS and VALUE. */
@@ -116,7 +116,7 @@ static void add_metric(json_object *samples, const Family *family, const Metric 
 		if (!value || (family->role && !text_equal(json_get_text(row, "role"), family->role)))
 			continue;
 		if (!metric->states)
-			add_sample(samples, name, metric->help, labels_of(family, row, NULL),
+			add_sample(samples, name, metric->help, labels_of(family, row, nullptr),
 				   value_of(metric, value, metric->truth));
 		for (const char *const *state = metric->states; state && *state; state++)
 			add_sample(samples, name, metric->help, labels_of(family, row, *state),
@@ -127,7 +127,7 @@ static void add_metric(json_object *samples, const Family *family, const Metric 
 static int collect(json_object *samples, Error *error)
 {
 	for (const Family *family = families; family < families + ELEMENTS(families); family++) {
-		AUTO_JSON json_object *rows = client_list(family->table, NULL, error);
+		AUTO_JSON json_object *rows = client_list(family->table, nullptr, error);
 
 		if (!rows)
 			return -1;
@@ -152,8 +152,8 @@ static void write_labels(FILE *stream, json_object *labels)
 
 static char *format_text(json_object *samples)
 {
-	const char *previous = NULL;
-	char *text = NULL;
+	const char *previous = nullptr;
+	char *text = nullptr;
 	size_t size;
 	FILE *stream = must(open_memstream(&text, &size));
 

@@ -5,12 +5,12 @@
 #include "base/bus-names.h"
 #include "verb/verbs.h"
 
-#define RECONNECT_PAUSE (200 * MSEC)
+constexpr Usec RECONNECT_PAUSE = 200 * MSEC;
 
 typedef struct Kind {
 	const char *name;
 	const FieldTable *table;
-	json_object *known; /* Its objects by their identity; NULL before the first look. */
+	json_object *known; /* Its objects by their identity; nullptr before the first look. */
 	bool stale;
 } Kind;
 
@@ -64,7 +64,7 @@ static void print_text(json_object *event)
 	printf("%s%s\n", reason ? ": " : "", reason ?: "");
 }
 
-/* Either row may be NULL. */
+/* Either row may be nullptr. */
 static void compare(const Command *command, const Kind *kind, json_object *before, json_object *after)
 {
 	AUTO_JSON json_object *event = must(json_object_new_object());
@@ -96,7 +96,7 @@ static void compare(const Command *command, const Kind *kind, json_object *befor
 
 static int look(const Command *command, Kind *kind, Error *error)
 {
-	AUTO_JSON json_object *rows = client_list(kind->table, NULL, error);
+	AUTO_JSON json_object *rows = client_list(kind->table, nullptr, error);
 
 	if (!rows)
 		return -1;
@@ -113,7 +113,7 @@ static int look(const Command *command, Kind *kind, Error *error)
 		return 0;
 	json_object_object_foreach(earlier, identity, gone)
 		if (!json_object_object_get(kind->known, identity))
-			compare(command, kind, gone, NULL);
+			compare(command, kind, gone, nullptr);
 	return 0;
 }
 
@@ -124,23 +124,23 @@ static int on_signal(sd_bus_message *message, void *context, sd_bus_error *unuse
 	if (text_equal(path, BUS_PATH))
 		sd_bus_message_read(message, "o", &path);
 	for (Kind *kind = kinds; kind < kinds + ELEMENTS(kinds); kind++)
-		kind->stale |= text_after(text_after(path, BUS_PATH "/") ?: "", kind->name) != NULL;
+		kind->stale |= text_after(text_after(path, BUS_PATH "/") ?: "", kind->name) != nullptr;
 	return 0;
 }
 
 /* Returns when the daemon has gone, or the reader. */
 static void follow(const Command *command, Error *error)
 {
-	AUTO_BUS sd_bus *bus = NULL;
+	AUTO_BUS sd_bus *bus = nullptr;
 	int r;
 
 	if (client_subscribe(&bus, error) < 0)
 		return;
-	sd_bus_add_filter(bus, NULL, on_signal, NULL);
+	sd_bus_add_filter(bus, nullptr, on_signal, nullptr);
 	for (Kind *kind = kinds; kind < kinds + ELEMENTS(kinds); kind++)
 		kind->stale = true;
 
-	while ((r = sd_bus_process(bus, NULL)) >= 0) {
+	while ((r = sd_bus_process(bus, nullptr)) >= 0) {
 		for (Kind *kind = kinds; r == 0 && kind < kinds + ELEMENTS(kinds); kind++)
 			if (TAKE(kind->stale, false) && look(command, kind, error) < 0)
 				return;

@@ -11,7 +11,7 @@ typedef struct Pair {
 
 void rates_clear(Rates *rates)
 {
-	json_object_put(TAKE(rates->earlier, NULL));
+	json_object_put(TAKE(rates->earlier, nullptr));
 }
 
 /* Counters start again when their object does. */
@@ -22,7 +22,8 @@ static int64_t rise(const Pair *pair, const char *key)
 
 static json_object *rate(const Pair *pair, int64_t amount)
 {
-	return pair->before ? json_object_new_int64((int64_t)((double)amount / pair->seconds + 0.5)) : NULL;
+	return pair->before ? json_object_new_int64((int64_t)((double)amount / pair->seconds + 0.5))
+			    : nullptr;
 }
 
 static json_object *copy(const Pair *pair, const char *key)
@@ -72,12 +73,12 @@ static json_object *row_new(const Pair *pair)
 
 json_object *rates_sample(Rates *rates, Error *error)
 {
-	AUTO_JSON json_object *disks = client_list(&load_fields, NULL, error);
+	AUTO_JSON json_object *disks = client_list(&load_fields, nullptr, error);
 	Usec now = clock_now();
-	AUTO_JSON json_object *paths = disks ? client_list(&path_fields, NULL, error) : NULL;
+	AUTO_JSON json_object *paths = disks ? client_list(&path_fields, nullptr, error) : nullptr;
 
 	if (!paths)
-		return NULL;
+		return nullptr;
 
 	AUTO_JSON json_object *earlier = TAKE(rates->earlier, must(json_object_new_object()));
 	double seconds = (double)(now - TAKE(rates->sampled_at, now)) / SEC;

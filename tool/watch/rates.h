@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 
-#define HISTORY_MAX 120
+constexpr int HISTORY_MAX = 120;
 
 typedef struct Rates {
 	json_object *earlier; /* By identity: the last counters, and the throughputs before. */

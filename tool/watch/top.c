@@ -17,9 +17,9 @@
 #define LEAVE "\033[?7h\033[?25h\033[?1049l"
 #define CLEAR "\033[H\033[J"
 
-#define INTERVAL_MIN (100 * MSEC)
-#define HEADER_LINES 3
-#define NAME_WIDTH_MAX 40
+constexpr Usec INTERVAL_MIN = 100 * MSEC;
+constexpr int HEADER_LINES = 3;
+constexpr int NAME_WIDTH_MAX = 40;
 
 /* The first that leaves room for the names and a short history. */
 static const struct {
@@ -37,7 +37,7 @@ static char *sparkline(json_object *history, size_t width)
 				 *const plain[] = { " ", "_", ".", ",", "-", "=", "+", "*", "#" };
 	const char *const *levels = text_equal(nl_langinfo(CODESET), "UTF-8") ? blocks : plain;
 	size_t count = json_list_length(history), first = count - MIN(count, width);
-	CLEANUP(text_list_clear) TextList marks = { 0 };
+	CLEANUP(text_list_clear) TextList marks = {};
 	int64_t highest = 1, steps = ELEMENTS(blocks) - 1;
 
 	for (size_t i = first; i < count; i++)
@@ -91,12 +91,12 @@ static json_object *choose_rows(json_object *rows, size_t room)
 
 static void draw_table(const Command *command, json_object *rows, int width)
 {
-	AUTO_JSON json_object *shown = NULL;
+	AUTO_JSON json_object *shown = nullptr;
 	int names = 0;
 	size_t layout = 0;
 	Columns columns;
 
-	json_object_deep_copy(rows, &shown, NULL);
+	json_object_deep_copy(rows, &shown, nullptr);
 	JSON_FOREACH(row, shown)
 		names = MAX(names, (int)strlen(json_get_text(row, "name")));
 	while (layout + 1 < ELEMENTS(layouts) &&
@@ -111,13 +111,13 @@ static void draw_table(const Command *command, json_object *rows, int width)
 	const TextList usual = { (char **)&layouts[layout].columns, 1 };
 	columns_choose(&columns, &load_fields,
 		       command_option(command, OPTION_OUTPUT) ? &command->values[OPTION_OUTPUT] : &usual,
-		       &(Error){ 0 });
+		       &(Error){});
 	table_print(&columns, shown, true);
 }
 
 static void draw(const Command *command, json_object *rows, const Error *error)
 {
-	struct winsize size = { 0 };
+	struct winsize size = {};
 
 	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
 
@@ -142,7 +142,7 @@ static int open_signals(void)
 	sigemptyset(&signals);
 	for (size_t i = 0; i < ELEMENTS(numbers); i++)
 		sigaddset(&signals, numbers[i]);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
+	sigprocmask(SIG_BLOCK, &signals, nullptr);
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
@@ -167,7 +167,7 @@ static void show_live(const Command *command, Rates *rates, json_object **rows, 
 {
 	static char frame[1 << 16];
 	AUTO_CLOSE int signals = open_signals();
-	struct termios usual = { 0 }, raw;
+	struct termios usual = {}, raw;
 	Usec due = clock_now() + interval;
 	Error error;
 
@@ -194,8 +194,8 @@ static void show_live(const Command *command, Rates *rates, json_object **rows, 
 
 static int run(const Command *command, Error *error)
 {
-	CLEANUP(rates_clear) Rates rates = { 0 };
-	AUTO_JSON json_object *rows = NULL;
+	CLEANUP(rates_clear) Rates rates = {};
+	AUTO_JSON json_object *rows = nullptr;
 	Usec interval;
 	Columns columns;
 
@@ -218,7 +218,7 @@ static int run(const Command *command, Error *error)
 	if (!rows)
 		return -1;
 	JSON_FOREACH(row, rows)
-		json_object_object_add(row, "history", NULL);
+		json_object_object_add(row, "history", nullptr);
 	print_rows(command, &columns, rows);
 	return 0;
 }

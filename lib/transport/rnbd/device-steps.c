@@ -9,7 +9,7 @@
 #include "transport/rnbd/rnbd.h"
 
 #define MAP_DEVICE "/sys/class/rnbd-client/ctl/map_device"
-#define PATHS_PER_WRITE 6
+constexpr int PATHS_PER_WRITE = 6;
 
 static int no_path_error(const Step *step, Error *error)
 {
@@ -96,7 +96,7 @@ static int open_error(int r, const Step *step, Outcome *outcome)
 
 static char *format_options(const Step *step)
 {
-	CLEANUP(text_list_clear) TextList paths = { 0 };
+	CLEANUP(text_list_clear) TextList paths = {};
 
 	for (size_t i = 0; i < MIN(step->pairs.count, PATHS_PER_WRITE); i++)
 		text_list_take(&paths, rnbd_format_pair(&step->pairs.items[i]));

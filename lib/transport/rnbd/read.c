@@ -94,7 +94,7 @@ static bool read_path(int paths, const char *name, Role role, bool detailed, Pat
 {
 	AUTO_FREE char *state_path = text_format("%s/state", name),
 		       *stats_path = text_format("%s/stats/rdma", name);
-	uint64_t stats[STAT_COUNT] = { 0 };
+	uint64_t stats[STAT_COUNT] = {};
 	char state[16] = "connected"; /* A server drops a path that is not. */
 
 	if (!pair_parse(name, &path->pair) ||
@@ -113,7 +113,7 @@ static bool read_path(int paths, const char *name, Role role, bool detailed, Pat
 		stats[STAT_INFLIGHT] = 0;
 	path->traffic = role == ROLE_CLIENT ? (Traffic){ stats[STAT_READS] + stats[STAT_WRITES],
 							 stats[STAT_WRITES], stats[STAT_INFLIGHT] }
-					    : (Traffic){ 0 };
+					    : (Traffic){};
 	if (detailed)
 		read_details(paths, name, stats, count, &path->details);
 	return true;
@@ -131,7 +131,7 @@ static int read_settings(int directory, SessionSettings *settings)
 
 	policy[strcspn(policy, " ")] = '\0';
 	settings->policy = parse_choice("", policy, policy_names, &ignored);
-	settings->max_reconnects = (int)strtol(attempts, NULL, 10);
+	settings->max_reconnects = (int)strtol(attempts, nullptr, 10);
 	return 0;
 }
 
@@ -175,7 +175,7 @@ static void visit_sessions(const char *disk, ServedVisitor visit, void *context)
 
 void rnbd_visit_served(const char *disk_name, ServedVisitor visit, void *context)
 {
-	AUTO_CLOSEDIR DIR *disks = disk_name ? NULL : directory_list(AT_FDCWD, SERVED_DEVICES);
+	AUTO_CLOSEDIR DIR *disks = disk_name ? nullptr : directory_list(AT_FDCWD, SERVED_DEVICES);
 
 	if (disk_name)
 		visit_sessions(disk_name, visit, context);

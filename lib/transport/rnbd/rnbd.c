@@ -76,7 +76,7 @@ static char *format_parameter(const char *name, int value)
 
 static int load_as_configured(Error *error)
 {
-	CLEANUP(config_clear) Config config = { 0 };
+	CLEANUP(config_clear) Config config = {};
 
 	config_add_folder(&config, CONFIG_DIRECTORY);
 
