@@ -171,7 +171,9 @@ static const char *property(sd_device *device, const char *key)
 
 static void count_event(Mapping *mapping)
 {
-	if (mapping->link.awaited_events > 0 && --mapping->link.awaited_events == 0)
+	if (mapping->link.awaited_events == 0)
+		return;
+	if (--mapping->link.awaited_events == 0)
 		object_touch(&mapping->object);
 }
 

@@ -146,8 +146,9 @@ static void start_own_job(Manager *manager, const JobType *type)
 
 void manager_notice_link(Manager *manager)
 {
-	if (TAKE(manager->links_awaited, false))
-		start_own_job(manager, &job_restore);
+	manager->link_changes++;
+	if (!manager->host.stopping && TAKE(manager->links_awaited, false))
+		start_own_job(manager, &job_restore_links);
 }
 
 static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *info, void *manager)

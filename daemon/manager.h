@@ -24,6 +24,7 @@ typedef struct Manager {
 	sd_event_source *reconciler;
 	sd_event_source *tick;
 	Usec polled_at, announced_at;
+	unsigned link_changes;
 	bool links_awaited; /* One that a file sets up was not there. */
 } Manager;
 

@@ -61,15 +61,25 @@ number may also be an integer, _paths_ and _clients_ are *as*, and an option tha
 :  force
 |  DisconnectPath(s session, s path)
 :  force role
+|  ListFabric()
+:  -
+|  CheckFabric(s server)
+:  -
+|  Ping(s server)
+:  -
+|  SetUpLink(s netdev)
+:  soft soft_iwarp mtu vlan address priority tos roce_version persist forget dry_run force
+|  Tune(s device)
+:  dry_run
 
 *Map*, *Unmap* and *Apply* return *a(sbsss)*: for each item its name, whether it changed, its device or what
 was done, and the name and text of its error. The last three may be empty. The call itself fails only if the
-request as a whole is bad. *Discover* returns *s*, the JSON of that command. The others fail, or return
+request as a whole is bad. *Discover* and the last five return *s*, the JSON of their command. The others fail, or return
 *sbs*: the name, whether it changed, and a notice or, from *AddExport* and *RotateExport*, the commands for
 clients without rnbdd.
 
 A _size_ of 0 leaves the size to the server. Each of _files_ is a name and its content; with none, the host's
-own are read.
+own are read. The argument of *CheckFabric* and *Tune* may be empty.
 
 A method returns when its work is done, so allow a long time-out. Meanwhile it is a Job object. It is
 cancelled if the caller disconnects, unless the call expects no reply.
@@ -84,6 +94,10 @@ cancelled if the caller disconnects, unless the call expects no reply.
 
 *DescribeMappings*(as devices), *DescribeSessions*(as sessions), *DescribePaths*(as sessions), *DescribeExports*(as names), *DescribeNamespaces*(as clients) → *s*
 	That JSON itself, for those named, or for all if none is.
+
+*DescribeLoads*(as names) → *s*
+	JSON with an object for each mapping and export: *name*, *role*, *state*, and the kernel's counters
+	*reads*, *read_bytes*, *read_ms*, *writes*, *write_bytes*, *write_ms* and *inflight*.
 
 *DumpConfig*() → *s*
 	The output of *rnbd-tool config dump*.

@@ -186,7 +186,7 @@ command that has made its change but cannot save it says so, and fails; run it a
 	Report errors in the files. It needs neither root nor *rnbdd*.
 
 *config dump*
-	Print what runs as such a file. Applying it adopts the disks that were mapped by other means.
+	Print what runs, and the links that the files set up, as such a file. Applying it adopts the disks that were mapped by other means.
 
 # SESSIONS AND PATHS
 
@@ -218,6 +218,76 @@ session in both roles, *--role* *client*|*server* chooses; the default is the cl
 	cut first, which is the cure when a restarted server no longer knows the session.
 
 Removing or cutting the last path that answers stops all I/O, and so needs *--force*.
+
+# FABRIC
+
+*fabric list*
+	List each port of this host's RDMA devices, with its link, addresses and GIDs.
+
+*fabric check* [_SERVER_]
+	Check this host, and its paths to _SERVER_ or else to the servers that it uses. Each finding has its
+	cause and, if a command can mend it, that command. The exit status is 1 if any is an error.
+
+*fabric ping* _SERVER_
+	For each path to the *rnbdd* on _SERVER_, which must have an export, measure round trips of a small
+	message and of 4 KiB, and a second of RDMA reads. The exit status is 5 if a path fails.
+
+*fabric setup* _NETDEV_
+	Switch the link on, set what is asked, and read it back. If one setting fails, all are set back. What
+	systemd-networkd or NetworkManager would undo is refused, unless *--force*. It takes *--dry-run*.
+
+	*--soft*, *--soft-iwarp*
+		Add Soft-RoCE or soft iWARP, unless the link has that protocol.
+
+	*--mtu* _N_
+		4200 allows the largest RDMA packets. With *--vlan*, the link beneath is raised but never lowered.
+
+	*--vlan* _N_
+		Make _NETDEV_._N_, to which the address and the priority then apply.
+
+	*--address* _ADDRESS_/_PREFIX_
+		Add this address.
+
+	*--priority* _N_
+		From 0 to 7. Map all of the VLAN's traffic to it, turn PFC on for it if the adapter can, and give RoCE
+		the type of service 32 × _N_ + 10.
+
+	*--tos* _N_, *--roce-version* *1*|*2*
+		For the port's new connections. The version can be only one that the adapter has.
+
+	*--persist*, *--forget*
+		Add this to what is saved for the link or VLAN, and set at boot; or remove all that, and change
+		nothing else.
+
+*tune* [_DEVICE_]
+	Give the mapping, or all, the queue settings of a fast disk: no scheduler, no merging, no entropy, and
+	completion on the processor that asked. Spread an adapter's interrupts if all go to one processor, unless
+	irqbalance runs. A mapping stays tuned when it is attached again, and at boot if it is saved. It takes
+	*--dry-run*.
+
+# WATCHING
+
+*bench* _DEVICE_
+	Run *fio*(1) for latency, IOPS, bandwidth and a mix of block sizes, and show each path's share.
+
+	*--runtime* _DURATION_
+		Of each test. Default: _5s_.
+
+	*--write*
+		Also write, to the first 256 MiB. That is refused if the device is in use, and if they hold data
+		unless *--force*.
+
+*top*
+	Show the load of mappings, exports and paths until *q* is pressed, every *--interval* _DURATION_. With
+	*--json* or without a terminal, print one interval.
+
+*monitor*
+	Print a line when a mapping, session, path, export or namespace comes, changes or goes. It outlasts a
+	restart of *rnbdd*.
+
+*metrics*
+	Print states and counters in Prometheus's text format. *--file* _FILE_ replaces that file instead, also
+	when *rnbdd* does not answer.
 
 # COMMON OPTIONS
 
@@ -257,6 +327,10 @@ failed:
 Only *map* has *device*, and only *apply* has *action*, which says what was done. *config check* has an object
 for each error. *export add* and *export rotate* have *client_commands*, which is *null* without
 *--bare*. An _ERROR_ has a *code* from the table below, a *message* and a *remedy*.
+
+The verbs under FABRIC and WATCHING print lists. That of *metrics* has the keys *name*, *type*, *help*,
+*labels* and *value*. *monitor* alone prints many values, an object a line, with *time*, *event* (added,
+changed or removed), *kind*, *name*, *session*, *state*, *reason* and *changes*.
 
 # EXIT STATUS
 

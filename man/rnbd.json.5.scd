@@ -2,7 +2,7 @@ rnbd.json(5)
 
 # NAME
 
-rnbd.json - mappings and exports that return at boot
+rnbd.json - mappings, exports and links that return at boot
 
 # SYNOPSIS
 
@@ -12,7 +12,7 @@ _/etc/rnbd/saved/\*.json_
 # DESCRIPTION
 
 The files in _/etc/rnbd_ are the administrator's, and are never rewritten. Those in _saved_, one for each
-item, are written by *rnbd-tool map --persist* and *rnbd-tool export add*. *rnbdd*(8) reads both when it
+item, are written by *rnbd-tool export add* and by *--persist*. *rnbdd*(8) reads both when it
 starts, and on *rnbd-tool apply* or *systemctl reload rnbdd*.
 
 ```
@@ -30,7 +30,7 @@ starts, and on *rnbd-tool apply* or *systemctl reload rnbdd*.
 ```
 
 A file is one JSON object in UTF-8. It may have comments (*//*, */\* \*/* or *#*), trailing commas, any line
-ends and a byte order mark. Each of its three keys may be left out. A *version* above 1 is refused.
+ends and a byte order mark. Each of its keys may be left out. A *version* above 1 is refused.
 
 # MAPPINGS
 
@@ -47,6 +47,8 @@ ends and a byte order mark. Each of its three keys may be left out. A *version* 
 :  a duration, or seconds
 |  port, poll_queues, max_reconnects
 :  a number
+|  tuned
+:  true, for what *rnbd-tool tune* does
 
 Mappings that share a session share its *paths*, *policy* and *max_reconnects*, so one may state them for
 all. Two of the administrator's that disagree are an error; a saved one gives way.
@@ -69,6 +71,42 @@ all. Two of the administrator's that disagree are an error; a saved one gives wa
 An export stays bound to the disk or file that its *source* first led to, across reboots. With *identity*,
 which saved files have, it is bound to that one whatever *source* says. To replace the disk, run
 *rnbd-tool export remove*, and then *apply* or *export add*.
+
+# LINKS
+
+Each entry of *links* needs *netdev*. The keys mean what those of *rnbd-tool fabric setup* do.
+
+[[ *Key*
+:[ *Value*
+|  netdev, address
+:  a string
+|  soft, soft_iwarp
+:  true or false
+|  mtu, vlan, priority, tos, roce_version
+:  a number
+
+Links are set up before all else: by *apply*, and once in each boot, when the link and its RDMA device are
+there. An entry holds even against a network manager. Removing it undoes nothing.
+
+# SERVER
+
+*server* is an object with the parameters that *rnbdd* loads the server's driver with. One of the host's own
+files may have it. *rnbd-tool fabric check* tells if the driver runs with others.
+
+[[ *Key*
+:[ *Value*
+:[ *Default*
+|  queue_depth
+:  requests of a session, from 2
+:  512
+|  chunk_size
+:  the largest request: a power of two from 8K to 4M
+:  128K
+|  port
+:  the RDMA port
+:  1234
+
+Each session takes their product in memory, which can be at most 256M.
 
 # ERRORS
 

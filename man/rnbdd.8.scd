@@ -34,7 +34,7 @@ When it starts, it brings up what *rnbd.json*(5) defines and is missing. SIGHUP 
 
 # UNITS
 
-*rnbdd.service* pulls in the other two.
+*rnbdd.service* pulls in the first two.
 
 *rnbd-boot.service*
 	Runs *rnbdd --follow-boot*, which permits logins while a mapping is late, and starts the units that
@@ -43,6 +43,10 @@ When it starts, it brings up what *rnbd.json*(5) defines and is missing. SIGHUP 
 *rnbd-shutdown.service*
 	Runs *rnbdd --shut-down* after the daemon has stopped and before the network does. That unmounts and
 	unmaps, and ends and flushes all exports. Without systemd, call it at that point yourself.
+
+*rnbd-metrics.timer*
+	If enabled, writes *rnbd-tool metrics* to _/var/lib/prometheus/node-exporter/rnbd.prom_ every 15 s. Set
+	*FILE* in the environment of *rnbd-metrics.service* for another place.
 
 # ACCESS
 

@@ -72,12 +72,11 @@ static void consider_unlisted(Job *job, Object *object)
 		mapping_withdraw(mapping);
 }
 
-static int prepare(Job *job, Error *error)
+static void read_files(Job *job)
 {
 	Application *application = job->state = NEW(Application);
 	json_object *files = json_object_object_get(job->terms.settings, "files");
 	Config *config = &application->config;
-	Host *host = &job->manager->host;
 
 	job->free_state = application_free;
 	application->read_at = clock_now();
@@ -91,12 +90,40 @@ static int prepare(Job *job, Error *error)
 				json_object_get_string(content), json_object_get_string_len(content));
 	}
 	config_settle_sessions(config);
+}
+
+static void add_links(Job *job)
+{
+	const Application *application = job->state;
+
+	INDEX_FOREACH(Entry, entry, &application->config.links)
+		if (!entry->disputed)
+			add_duty(job, entry->name, (Duty){ OBJECT_LINK, entry });
+}
+
+static int prepare_links(Job *job, Error *error)
+{
+	read_files(job);
+	add_links(job);
+	return 0;
+}
+
+static int prepare(Job *job, Error *error)
+{
+	read_files(job);
+
+	Application *application = job->state;
+	const Config *config = &application->config;
+	Host *host = &job->manager->host;
+
+	if (config->server_file && !config_is_host_file(config->server_file))
+		return error_set(error, ERROR_INVALID,
+				 "'server' takes effect only in " CONFIG_DIRECTORY "\nMove it there from %s.",
+				 SHOWN(config->server_file));
 
 	for (const Fault *fault = config->faults; fault < config->faults + config->fault_count; fault++)
 		add_duty(job, fault->file, (Duty){ .fault = fault->error });
-	INDEX_FOREACH(Entry, entry, &config->links)
-		if (!entry->disputed)
-			add_duty(job, entry->name, (Duty){ OBJECT_LINK, entry });
+	add_links(job);
 	INDEX_FOREACH_REVERSE(Object, object, &host->mappings)
 		consider_unlisted(job, object);
 	INDEX_FOREACH(Object, object, &host->exports)
@@ -309,8 +336,9 @@ static int begin(Item *item)
 
 	if (duty->fault)
 		return item_fail(item, duty->fault);
+	/* A daemon that starts takes back no command, so it sets a link up only once in a boot. */
 	if (duty->kind == OBJECT_LINK)
-		return link_apply(item, &duty->entry->link);
+		return link_apply(item, &duty->entry->link, item->terms->type != &job_apply);
 	if (!duty->entry && application->config.fault_count > 0)
 		return error_set(
 			&item->error, ERROR_UNSAFE,
@@ -348,3 +376,4 @@ const JobType job_apply = {
 };
 
 const JobType job_restore = { "restore", NO_OPTIONS, .prepare = prepare, .begin = begin };
+const JobType job_restore_links = { "restore", NO_OPTIONS, .prepare = prepare_links, .begin = begin };

@@ -4,9 +4,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/bus-names.h"
-#include "base/file.h"
 #include "export/export.h"
+#include "fabric/errand.h"
 #include "job/errand.h"
 #include "job/options.h"
 
@@ -138,24 +137,26 @@ static char *summarize(json_object *rows)
 	return words.count > 0 ? text_list_join(&words, "; ") : nullptr;
 }
 
-/* A daemon that starts takes back no command, so it sets a link up only once in a boot. */
-int link_apply(Item *item, const LinkSpec *spec)
+int link_apply(Item *item, const LinkSpec *spec, bool unless_done)
 {
-	AUTO_FREE char *mark = text_format(RUNTIME_DIRECTORY "/link-%s", spec->name);
+	AUTO_FREE char *mark = text_format(LINK_MARK, spec->name);
+	Manager *manager = item->job->manager;
 
-	if (!item->outcome && item->terms->type == &job_restore && access(mark, F_OK) == 0)
+	if (!item->outcome && unless_done && access(mark, F_OK) == 0)
 		return ITEM_DONE;
-	if (!item->outcome)
+
+	/* It, or its RDMA device, may be late. */
+	bool missing = item->outcome && item->outcome->error.code == ERROR_NOT_FOUND;
+	if (!item->outcome || (missing && item->link_changes != manager->link_changes)) {
+		errand_forget(item);
+		item->link_changes = manager->link_changes;
 		return set_up(item, spec, true);
+	}
+	manager->links_awaited |= missing && !item->terms->options.dry_run;
 
 	AUTO_JSON json_object *rows = errand_collect(item);
-	if (!rows) {
-		/* It, or its RDMA device, may be late. */
-		item->job->manager->links_awaited |= item->error.code == ERROR_NOT_FOUND;
+	if (!rows)
 		return -1;
-	}
-	if (!item->terms->options.dry_run)
-		file_replace(AT_FDCWD, mark, "");
 	item->text = summarize(rows);
 	item->changed = item->text != nullptr;
 	return ITEM_DONE;

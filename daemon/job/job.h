@@ -78,6 +78,7 @@ struct Item {
 	struct Task *task;
 	Outcome *outcome; /* Of its own last step; nullptr while that runs. */
 	char *errand_file;
+	unsigned link_changes; /* The manager's count when that errand began. */
 	uint64_t size_before;
 	MappingSpec former; /* Of a saved mapping, until the new one has worked. */
 	bool saving;
@@ -118,7 +119,7 @@ struct Job {
 extern const JobType job_map, job_unmap, job_resize, job_remap, job_wait;
 extern const JobType job_set_session, job_reset_stats, job_reconnect_session, job_disconnect_session;
 extern const JobType job_add_path, job_remove_path, job_reconnect_path, job_disconnect_path, job_set_paths;
-extern const JobType job_apply, job_restore;
+extern const JobType job_apply, job_restore, job_restore_links;
 extern const JobType job_list_fabric, job_check_fabric, job_ping, job_set_up_link, job_tune;
 extern const JobType job_add_export, job_remove_export, job_rotate_export, job_discover;
 extern const FieldTable job_fields;

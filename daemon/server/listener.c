@@ -14,7 +14,7 @@
 
 constexpr int BACKLOG = 256;
 constexpr Usec SILENCE_MAX = 15 * SEC;
-constexpr Usec ENDPOINTS_LIFETIME = SEC;
+constexpr Usec READING_LIFETIME = SEC;
 
 typedef struct Caller {
 	uint64_t number;
@@ -32,7 +32,8 @@ static struct {
 	uint64_t last_number;
 	Limits limits;
 	EndpointList endpoints;
-	Usec endpoints_read_at;
+	Fabric fabric;
+	Usec endpoints_read_at, fabric_read_at;
 } listener = { .callers = TAILQ_HEAD_INITIALIZER(listener.callers) };
 
 static void drop(Caller *caller)
@@ -61,13 +62,15 @@ static int refuse(Caller *caller, const Error *error)
 
 static void describe_end(const Caller *caller, Message *answer)
 {
-	AUTO_FABRIC Fabric fabric = {};
 	Address own;
 
-	fabric_read(&fabric);
+	if (clock_now() - listener.fabric_read_at > READING_LIFETIME) {
+		fabric_read(&listener.fabric);
+		listener.fabric_read_at = clock_now();
+	}
 	address_from_socket(rdma_get_local_addr(caller->wire.id), &own);
 
-	AUTO_JSON json_object *end = fabric_describe_end(&fabric, &own);
+	AUTO_JSON json_object *end = fabric_describe_end(&listener.fabric, &own);
 	TEXT_COPY(answer->list, json_object_to_json_string_ext(end, JSON_COMPACT));
 }
 
@@ -93,7 +96,9 @@ static int pass_on(Caller *caller, size_t size)
 	if (message_decode(caller->wire.buffers.incoming, size, &frame.message, &error) < 0)
 		return refuse(caller, &error);
 
-	sd_event_source_set_time_relative(caller->silence, SILENCE_MAX);
+	/* Reads of the ballast pass no limit, so a connection that has it is not kept. */
+	if (!caller->wire.ballast)
+		sd_event_source_set_time_relative(caller->silence, SILENCE_MAX);
 	if (answer_on_path(caller, &frame.message))
 		return wire_send(&caller->wire, &frame.message);
 	return send(CHILD_SOCKET, &frame, sizeof(frame), MSG_NOSIGNAL) < 0 ? -errno : 0;
@@ -162,7 +167,7 @@ static int on_connection_event(sd_event_source *source, int fd, uint32_t events,
 /* Only a process that has the RDMA devices open can tell which addresses they serve. */
 static void add_endpoints(Message *answer)
 {
-	if (clock_now() - listener.endpoints_read_at > ENDPOINTS_LIFETIME) {
+	if (clock_now() - listener.endpoints_read_at > READING_LIFETIME) {
 		route_list_endpoints(&listener.endpoints);
 		listener.endpoints_read_at = clock_now();
 	}

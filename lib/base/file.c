@@ -78,7 +78,7 @@ void file_read_link(int directory, const char *name, char target[static PATH_MAX
 {
 	ssize_t length = readlinkat(directory, name, target, PATH_MAX - 1);
 
-	target[length < 0 ? 0 : length] = '\0';
+	target[length < 0 || length >= PATH_MAX ? 0 : length] = '\0';
 }
 
 static int write_whole(int fd, const char *text)
@@ -105,12 +105,19 @@ int file_write(int directory, const char *name, const char *format, ...)
 	return fd < 0 ? -errno : write_whole(fd, text);
 }
 
+/* Others may be able to write to the folder, so whatever has the name is not opened. */
+static int open_draft(int directory, const char *draft, mode_t mode)
+{
+	unlinkat(directory, draft, 0);
+	return openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
 int file_replace(int directory, const char *name, const char *content)
 {
 	const char *slash = strrchr(name, '/');
 	AUTO_FREE char *draft =
 		text_format("%.*s.draft-%d", slash ? (int)(slash + 1 - name) : 0, name, gettid());
-	AUTO_CLOSE int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	AUTO_CLOSE int fd = open_draft(directory, draft, 0644);
 	int r = fd < 0 ? -errno : write_whole(fd, content);
 
 	if (r == 0 && renameat(directory, draft, directory, name) < 0)
@@ -155,9 +162,7 @@ static int open_made_directory(const char *path)
 
 static int write_draft(int directory, const char *draft, const char *content, mode_t mode)
 {
-	unlinkat(directory, draft, 0);
-
-	AUTO_CLOSE int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	AUTO_CLOSE int fd = open_draft(directory, draft, mode);
 	int r = fd < 0 ? -errno : write_whole(fd, content);
 	return r == 0 && fsync(fd) < 0 ? -errno : r;
 }

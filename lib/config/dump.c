@@ -33,6 +33,18 @@ static json_object *describe_unmanaged(const Mapping *mapping, TextList *taken)
 	return spec_to_json(&spec);
 }
 
+/* The model has no links: they are set up once, and then are the kernel's. */
+static void add_links(json_object *document)
+{
+	CLEANUP(config_clear) Config config = {};
+
+	config_add_host(&config);
+
+	json_object *links = config.links.count > 0 ? config_document_list(document, OBJECT_LINK) : nullptr;
+	INDEX_FOREACH(Entry, entry, &config.links)
+		json_object_array_add(links, link_spec_to_json(&entry->link));
+}
+
 json_object *dump_host(const Host *host)
 {
 	json_object *document = config_document_new(),
@@ -51,6 +63,7 @@ json_object *dump_host(const Host *host)
 	INDEX_FOREACH(Export, export, &host->exports)
 		if (export->spec.clients.count > 0)
 			json_object_array_add(exports, export_spec_to_json(&export->spec));
+	add_links(document);
 	return document;
 }
 

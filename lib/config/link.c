@@ -70,6 +70,10 @@ int link_spec_from_json(json_object *json, LinkSpec *spec, Error *error)
 		return error_set(error, ERROR_INVALID,
 				 "iWARP has none of the settings of RoCE\nLeave out --soft-iwarp, or those.");
 
+	if (spec->soft && spec->roce_version == 1)
+		return error_set(error, ERROR_INVALID,
+				 "Soft-RoCE has only RoCE version 2\nLeave out --roce-version.");
+
 	AUTO_FREE char *vlan_name = text_format("%s.%d", spec->netdev, spec->vlan);
 	TEXT_COPY(spec->name, spec->vlan == UNASKED ? spec->netdev : vlan_name);
 	return 0;

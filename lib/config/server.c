@@ -5,6 +5,7 @@
 
 constexpr int QUEUE_DEPTH_MAX = 32768;
 constexpr int CHUNK_SIZE_MIN = 8 << 10;
+constexpr int CHUNK_SIZE_MAX = 4 << 20; /* The most that the kernel allocates in one piece. */
 /* The driver names a place in a session's buffers with 28 bits. */
 constexpr int BUFFERS_MAX = 256 << 20;
 
@@ -20,10 +21,9 @@ static int read_chunk_size(const char *text, void *parameters, Error *error)
 
 	if (parse_size("chunk size", text, &size, error) < 0)
 		return -1;
-	if (size < CHUNK_SIZE_MIN || size > BUFFERS_MAX || (size & (size - 1)))
-		return error_set(
-			error, ERROR_INVALID,
-			"the chunk size must be a power of two from 8K to 256M\nThe default is 128K.");
+	if (size < CHUNK_SIZE_MIN || size > CHUNK_SIZE_MAX || (size & (size - 1)))
+		return error_set(error, ERROR_INVALID,
+				 "the chunk size must be a power of two from 8K to 4M\nThe default is 128K.");
 	return ((ServerParameters *)parameters)->chunk_size = (int)size;
 }
 

@@ -46,11 +46,13 @@ void check_exposure(Inspection *inspection)
 }
 
 /* What is configured, and for the rest what the driver has or would have. */
-static ServerParameters read_wanted(const ServerDriver *driver)
+static ServerParameters read_wanted(const ServerDriver *driver, char **file)
 {
 	CLEANUP(config_clear) Config config = {};
 
-	config_add_folder(&config, CONFIG_DIRECTORY);
+	config_add_host(&config);
+	if (file)
+		*file = text_duplicate(config.server_file);
 	return server_parameters_fill(config.server,
 				      server_parameters_fill(driver->parameters, SERVER_DEFAULTS));
 }
@@ -61,7 +63,7 @@ void check_parameters(Inspection *inspection)
 
 	RNBD->read_server(&driver);
 
-	ServerParameters has = driver.parameters, wanted = read_wanted(&driver);
+	ServerParameters has = driver.parameters, wanted = read_wanted(&driver, nullptr);
 	if (driver.loaded && (has.queue_depth != wanted.queue_depth || has.chunk_size != wanted.chunk_size ||
 			      has.port != wanted.port))
 		report(inspection, SEVERITY_WARNING, text_duplicate(RELOAD),
@@ -86,7 +88,8 @@ void check_memory(Inspection *inspection)
 
 	RNBD->read_server(&driver);
 
-	ServerParameters wanted = read_wanted(&driver);
+	AUTO_FREE char *file = nullptr;
+	ServerParameters wanted = read_wanted(&driver, &file);
 	uint64_t for_each_request = clients * (uint64_t)wanted.chunk_size,
 		 available = read_available_memory();
 	int depth = wanted.queue_depth;
@@ -96,12 +99,14 @@ void check_memory(Inspection *inspection)
 	while (depth > 2 && for_each_request * depth > available / 2)
 		depth /= 2;
 	report(inspection, SEVERITY_WARNING,
-	       text_format("(set -C; echo '{\"server\": {\"queue_depth\": %d}}' >" CONFIG_DIRECTORY
-			   "/server.json)",
-			   depth),
-	       "the sessions of the %" PRId64
-	       " clients that are not connected would take %s of memory, and %s is available",
-	       clients, SIZE_TEXT(for_each_request * wanted.queue_depth), SIZE_TEXT(available));
+	       file ? nullptr
+		    : text_format("(set -C; echo '{\"server\": {\"queue_depth\": %d}}' >" CONFIG_DIRECTORY
+				  "/server.json)",
+				  depth),
+	       "the sessions of the %" PRId64 " clients that are not connected would take %s of memory, and "
+	       "%s is available: lower queue_depth to %d%s%s",
+	       clients, SIZE_TEXT(for_each_request * wanted.queue_depth), SIZE_TEXT(available), depth,
+	       file ? " in " : "", file ?: "");
 }
 
 /* By udev's links, as reading the disks could wait for minutes. */
@@ -155,7 +160,8 @@ void check_fstab(Inspection *inspection)
 		struct mntent entry;
 
 		if (one && getmntent_r(one, &entry, fields, sizeof(fields)) &&
-		    !hasmntopt(&entry, "_netdev") && lies_on_mapping(entry.mnt_fsname))
+		    !hasmntopt(&entry, "_netdev") && !hasmntopt(&entry, "noauto") &&
+		    lies_on_mapping(entry.mnt_fsname))
 			report(inspection, SEVERITY_ERROR,
 			       text_format(
 				       "sed -i -E '%us/^(\\s*\\S+\\s+\\S+\\s+\\S+)\\s*/\\1 _netdev,/' " FSTAB

@@ -118,6 +118,17 @@ void check_route(Inspection *inspection)
 	}
 }
 
+/* RoCE sends the largest power of two that leaves room for its headers. */
+static int64_t roce_mtu(int64_t link_mtu)
+{
+	constexpr int HEADERS = 96;
+	int64_t mtu = 4096;
+
+	while (mtu > 256 && mtu + HEADERS > link_mtu)
+		mtu /= 2;
+	return mtu;
+}
+
 static void compare_ends(Inspection *inspection, const char *key, const char *what, const char *option,
 			 Severity severity)
 {
@@ -126,8 +137,9 @@ static void compare_ends(Inspection *inspection, const char *key, const char *wh
 	ROUTE_FOREACH(route, inspection) {
 		AUTO_JSON json_object *own = fabric_describe_end(fabric, &route->pair.source);
 		int64_t here = json_get_number(own, key), there = json_get_number(route->other, key);
+		bool same = text_equal(key, "mtu") ? roce_mtu(here) == roce_mtu(there) : here == there;
 
-		if (own && route->other && here != there && here >= 0 && there >= 0)
+		if (own && route->other && !same && here >= 0 && there >= 0)
 			report(inspection, severity,
 			       setup_command(fabric, fabric_netdev_with(fabric, &route->pair.source),
 					     "--%s %" PRId64, option, there),

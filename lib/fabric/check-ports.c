@@ -70,6 +70,25 @@ void check_port(Inspection *inspection)
 	}
 }
 
+void check_connections(Inspection *inspection)
+{
+	const Fabric *fabric = &inspection->fabric;
+
+	PORT_FOREACH(port, &fabric->ports) {
+		const Netdev *netdev = netdevs_find(&fabric->netdevs, port->netdev);
+
+		if (!netdev || !text_after(port->device, "rxe") || !port_is_deaf(port))
+			continue;
+
+		AUTO_FREE char *again = setup_command(fabric, netdev, "--soft --tos %d", MAX(port->tos, 0));
+		report(inspection, SEVERITY_ERROR,
+		       text_format("rdma link delete %s && %s", QUOTED(port->device), again),
+		       "%s makes no more connections, as happens to Soft-RoCE once %s has refused a packet: "
+		       "add it anew",
+		       port->device, netdev->name);
+	}
+}
+
 void check_subnet_manager(Inspection *inspection)
 {
 	PORT_FOREACH(port, &inspection->fabric.ports)
@@ -167,6 +186,15 @@ void check_priority_of(Inspection *inspection, const Port *port, const Netdev *n
 		       netdev->name, by_vlan);
 }
 
+/* A port's other VLANs may be meant for other traffic. */
+static bool may_carry_paths(const Inspection *inspection, const Netdev *netdev)
+{
+	ROUTE_FOREACH(route, inspection)
+		if (fabric_netdev_with(&inspection->fabric, &route->pair.source) == netdev)
+			return true;
+	return inspection->route_count == 0 && netdev->addresses.count > 0;
+}
+
 void check_priority(Inspection *inspection)
 {
 	const Fabric *fabric = &inspection->fabric;
@@ -175,7 +203,7 @@ void check_priority(Inspection *inspection)
 		const Port *port = fabric_port_of(fabric, netdev);
 		const Netdev *physical = netdevs_find(&fabric->netdevs, netdev->parent) ?: netdev;
 
-		if (port && port->tos >= 0 && netdev->addresses.count > 0)
+		if (port && port->tos >= 0 && may_carry_paths(inspection, netdev))
 			check_priority_of(inspection, port, netdev, pfc_read(physical->name));
 	}
 }

@@ -16,6 +16,7 @@ static const struct {
 	{ "driver", check_driver, "the kernel has the RNBD driver" },
 	{ "device", check_device, "there is an RDMA device, and programs can open it" },
 	{ "port", check_port, "no port is down" },
+	{ "connections", check_connections, "no Soft-RoCE device has stopped making connections" },
 	{ "subnet-manager", check_subnet_manager, "no InfiniBand port lacks a subnet manager" },
 	{ "address", check_address, "no active port lacks an address" },
 	{ "arp", check_arp, "no link answers ARP for another" },

@@ -41,6 +41,7 @@ char *setup_command(const Fabric *fabric, const Netdev *netdev, const char *form
 /* check-ports.c */
 void check_device(Inspection *inspection);
 void check_port(Inspection *inspection);
+void check_connections(Inspection *inspection);
 void check_subnet_manager(Inspection *inspection);
 void check_address(Inspection *inspection);
 void check_arp(Inspection *inspection);

@@ -1,8 +1,12 @@
 /* Work on the fabric that may block. A worker runs it, from a request in JSON to a list of rows. */
 #pragma once
 
+#include "base/bus-names.h"
 #include "base/json.h"
 #include "plan/step.h"
+
+/* This file says that the link of that name was set up in this boot. */
+#define LINK_MARK RUNTIME_DIRECTORY "/link-%s"
 
 /* Runs the errand whose request is in the step's file, and leaves the rows there instead. */
 int errand_run(const Step *step, Outcome *outcome);

@@ -16,11 +16,27 @@ void fabric_clear(Fabric *fabric)
 	netdevs_clear(&fabric->netdevs);
 }
 
+/* Whether UPPER is the link INDEX, or is made on it by bonds, bridges, VLANs and their like. */
+static bool rests_on(const Netdevs *netdevs, const Netdev *upper, unsigned index)
+{
+	constexpr int LAYERS_MAX = 8;
+	const Netdev *rising = netdevs_find(netdevs, index);
+
+	for (int i = 0; rising && i < LAYERS_MAX; i++, rising = netdevs_find(netdevs, rising->master)) {
+		const Netdev *sinking = upper;
+
+		for (int j = 0; sinking && j < LAYERS_MAX;
+		     j++, sinking = netdevs_find(netdevs, sinking->lower))
+			if (sinking == rising)
+				return true;
+	}
+	return false;
+}
+
 const Port *fabric_port_of(const Fabric *fabric, const Netdev *netdev)
 {
 	PORT_FOREACH(port, &fabric->ports)
-		if (netdev && port->netdev &&
-		    (port->netdev == netdev->index || port->netdev == netdev->parent))
+		if (rests_on(&fabric->netdevs, netdev, port->netdev))
 			return port;
 	return nullptr;
 }
@@ -45,7 +61,8 @@ const Netdev *fabric_netdev_with(const Fabric *fabric, const Address *address)
 void fabric_list_addresses(const Fabric *fabric, const Port *port, TextList *addresses)
 {
 	NETDEV_FOREACH(netdev, &fabric->netdevs)
-		for (size_t i = 0; i < netdev->addresses.count && fabric_port_of(fabric, netdev) == port; i++)
+		for (size_t i = 0;
+		     i < netdev->addresses.count && rests_on(&fabric->netdevs, netdev, port->netdev); i++)
 			text_list_add(addresses, SUBNET_TEXT(&netdev->addresses.items[i].subnet));
 }
 
@@ -69,7 +86,7 @@ json_object *fabric_describe_end(const Fabric *fabric, const Address *address)
 		return nullptr;
 
 	json_object *end = must(json_object_new_object());
-	json_add(end, "mtu", json_object_new_int64(netdev->mtu));
+	json_add(end, "mtu", json_object_new_int64(port->layer == LAYER_ROCE ? (int64_t)netdev->mtu : -1));
 	json_add(end, "roce_version", json_object_new_int(port->roce_version));
 	json_add(end, "tos", json_object_new_int(port->tos));
 	return end;

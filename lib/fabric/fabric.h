@@ -15,8 +15,8 @@ typedef struct Fabric {
 void fabric_read(Fabric *fabric); /* Replaces what it had. */
 void fabric_clear(Fabric *fabric);
 
-const Port *fabric_port_of(const Fabric *fabric,
-			   const Netdev *netdev); /* Also of a VLAN. NETDEV may be nullptr. */
+/* Also of a VLAN or a bond. NETDEV may be nullptr. */
+const Port *fabric_port_of(const Fabric *fabric, const Netdev *netdev);
 const Netdev *fabric_netdev_named(const Fabric *fabric, const char *name);
 const Netdev *fabric_netdev_with(const Fabric *fabric, const Address *address);
 void fabric_list_addresses(const Fabric *fabric, const Port *port, TextList *addresses);

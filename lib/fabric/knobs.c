@@ -36,6 +36,9 @@ int site_read(Site *site, Error *error)
 		return error_set(error, ERROR_INVALID,
 				 "it is a VLAN\nName the link beneath it, with --vlan %u.",
 				 site->netdev->vlan);
+	site->manager = netdev_manager(site->netdev->index)
+				?: site->top ? netdev_manager(site->top->index)
+					     : nullptr;
 	return 0;
 }
 
@@ -68,8 +71,7 @@ static int add_device(const Site *site, int kind)
 
 	if (site->port)
 		return -EEXIST;
-	if (module_load(kind == DEVICE_ROCE ? "rdma_rxe" : "siw", "", &error) < 0 ||
-	    module_load("rdma_ucm", "", &error) < 0)
+	if (module_load(kind == DEVICE_ROCE ? "rdma_rxe" : "siw", "", &error) < 0)
 		return -ENOPKG;
 	return soft_device_add(kind == DEVICE_ROCE ? "rxe" : "siw", site->netdev->name);
 }
@@ -133,7 +135,8 @@ static int of_roce(const Site *site, int value)
 /* A link must carry its VLAN's frames, but is not made smaller for one. */
 KNOB(mtu, has_vlan(site) && spec->mtu != UNASKED ? MAX(spec->mtu, (int)site->netdev->mtu) : spec->mtu,
      (int)site->netdev->mtu, netdev_set_mtu(site->netdev->index, value))
-KNOB(up, true, site->netdev->up, netdev_set_up(site->netdev->index, value))
+KNOB(up, site->manager && !has_vlan(site) ? UNASKED : true, site->netdev->up,
+     netdev_set_up(site->netdev->index, value))
 KNOB(device,
      spec->soft         ? DEVICE_ROCE
      : spec->soft_iwarp ? DEVICE_IWARP
@@ -206,13 +209,14 @@ static char *format_pfc(const Site *site, int value)
 const Knob knobs[KNOBS_MAX] = {
 	{ ROW(mtu, "mtu"), .of_manager = true },
 	{ ROW(up, "state"), format_state, .of_manager = true },
-	{ ROW(device, "rdma"), format_device },
 	{ ROW(vlan, "vlan"), format_vlan, .of_manager = true },
 	{ ROW(vlan_mtu, "vlan_mtu"), .of_manager = true },
 	{ ROW(egress, "vlan_priority"), format_egress, .of_manager = true },
 	{ ROW(vlan_up, "vlan_state"), format_state, .of_manager = true },
 	{ ROW(address, "address"), format_address, .of_manager = true },
 	{ ROW(pfc, "pfc"), format_pfc, .optional = true },
+	/* Late, as removing it again waits for every program that has opened it. */
+	{ ROW(device, "rdma"), format_device },
 	{ ROW(roce_version, "roce_version") },
 	{ ROW(tos, "tos") },
 };

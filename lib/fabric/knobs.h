@@ -7,6 +7,8 @@
 typedef struct Site {
 	Fabric fabric;
 	const LinkSpec *spec;
+	bool force;
+	const char *manager; /* The service that configures the link or its VLAN, if any. */
 	const Netdev *netdev;
 	const Netdev *top; /* The VLAN, if one is asked for, or else the link. nullptr while there is none. */
 	const Port *port;  /* nullptr while there is none. */

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include "channel/greet.h"
 #include "channel/measure.h"
 #include "fabric/errand.h"
@@ -34,6 +36,8 @@ static void ping_path(const AddressPair *pair, json_object *row)
 
 int errand_ping(json_object *request, json_object *rows, Error *error)
 {
+	/* Any user may ping, and two at once would measure each other. */
+	static pthread_mutex_t measuring = PTHREAD_MUTEX_INITIALIZER;
 	Contact contact = {};
 
 	if (rdma_require(error) < 0 ||
@@ -44,7 +48,10 @@ int errand_ping(json_object *request, json_object *rows, Error *error)
 		return error_set(error, ERROR_UNREACHABLE,
 				 "it is up, but no rnbdd with exports listens there\nRun 'rnbd-tool export "
 				 "add' there.");
+	if (pthread_mutex_trylock(&measuring) != 0)
+		return error_set(error, ERROR_IN_USE, "another ping is running\nTry again in a few seconds.");
 	for (size_t i = 0; i < contact.pairs.count; i++)
 		ping_path(&contact.pairs.items[i], row_add(rows));
+	pthread_mutex_unlock(&measuring);
 	return 0;
 }

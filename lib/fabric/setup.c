@@ -1,15 +1,17 @@
 /* Turns a link's knobs, reads each back, and turns all back if one fails. */
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/file.h"
 #include "config/config.h"
 #include "fabric/errand.h"
 #include "fabric/knobs.h"
+#include "kernel/module.h"
 #include "steps/save.h"
 
 typedef struct Setup {
 	Site site;
-	bool force;
+	Netdevs former;
 	int before[KNOBS_MAX]; /* Of those that were written. */
 	bool written[KNOBS_MAX];
 } Setup;
@@ -17,6 +19,7 @@ typedef struct Setup {
 static void setup_clear(Setup *setup)
 {
 	fabric_clear(&setup->site.fabric);
+	netdevs_clear(&setup->former);
 }
 
 static char *format_value(const Site *site, const Knob *knob, int value)
@@ -24,10 +27,8 @@ static char *format_value(const Site *site, const Knob *knob, int value)
 	return value < 0 ? nullptr : knob->format ? knob->format(site, value) : text_format("%d", value);
 }
 
-static int check_possible(const Setup *setup, const Knob *knob, int has, Error *error)
+static int check_possible(const Site *site, const Knob *knob, int has, Error *error)
 {
-	const Site *site = &setup->site;
-	const char *manager = netdev_manager(site->netdev->index);
 
 	if (has == -EOPNOTSUPP)
 		return error_set(error, ERROR_UNSUPPORTED,
@@ -39,18 +40,17 @@ static int check_possible(const Setup *setup, const Knob *knob, int has, Error *
 			error, ERROR_NOT_FOUND,
 			"it has no RDMA device to set %s on\nLoad its adapter's driver, or add --soft.",
 			knob->name);
-	if (manager && knob->of_manager && !setup->force)
+	if (site->manager && knob->of_manager && !site->force)
 		return error_set(error, ERROR_CONFLICT,
 				 "%s configures it, and would undo a change of %s\nMake that change there, "
 				 "or use --force.",
-				 manager, knob->name);
+				 site->manager, knob->name);
 	return 0;
 }
 
 /* Refuses what it can before anything is changed. */
-static int plan(const Setup *setup, json_object *rows, Error *error)
+static int plan(const Site *site, json_object *rows, Error *error)
 {
-	const Site *site = &setup->site;
 
 	for (const Knob *knob = knobs; knob->name; knob++) {
 		int wanted = knob->wanted(site), has = wanted == UNASKED ? wanted : knob->read(site);
@@ -58,7 +58,7 @@ static int plan(const Setup *setup, json_object *rows, Error *error)
 		AUTO_FREE char *before = format_value(site, knob, has),
 			       *after = format_value(site, knob, wanted);
 
-		if (has != wanted && !lacking && check_possible(setup, knob, has, error) < 0)
+		if (has != wanted && !lacking && check_possible(site, knob, has, error) < 0)
 			return -1;
 		if (wanted != UNASKED)
 			row_add_setting(
@@ -107,6 +107,10 @@ static int turn_back(Setup *setup, Error *error)
 		if (setup->written[i] && site_read(site, &(Error){}) == 0 && knobs[i].read(site) >= 0 &&
 		    knobs[i].read(site) != setup->before[i])
 			whole &= knobs[i].write(site, setup->before[i]) >= 0;
+	/* The kernel lowers a VLAN's MTU with its link's, but does not raise it. */
+	NETDEV_FOREACH(netdev, &setup->former)
+		if (site->netdev && netdev->parent == site->netdev->index)
+			whole &= netdev_set_mtu(netdev->index, netdev->mtu) >= 0;
 	return error_set(error, error->code, "%.*s\n%s", error_cause_length(error), error->text,
 			 whole ? "Nothing was changed. The kernel log may say more."
 			       : "Not all could be set back. See 'rnbd-tool fabric list'.");
@@ -154,7 +158,8 @@ static int save(const char *path, const char *content, const char *name, bool dr
 int errand_set_up(json_object *request, json_object *rows, Error *error)
 {
 	LinkSpec spec;
-	CLEANUP(setup_clear) Setup setup = { .site.spec = &spec, .force = json_get_flag(request, "force") };
+	CLEANUP(setup_clear)
+	Setup setup = { .site = { .spec = &spec, .force = json_get_flag(request, "force") } };
 	bool dry_run = json_get_flag(request, "dry_run"), persist = json_get_flag(request, "persist");
 
 	if (link_spec_from_json(json_object_object_get(request, "link"), &spec, error) < 0)
@@ -165,14 +170,23 @@ int errand_set_up(json_object *request, json_object *rows, Error *error)
 		return save_check_replaceable(path, nullptr, error) < 0
 			       ? -1
 			       : save(path, nullptr, spec.name, dry_run, rows, error);
-	if (site_read(&setup.site, error) < 0 || plan(&setup, rows, error) < 0 ||
+
+	/* RoCE's settings appear with it. */
+	module_load("rdma_ucm", "", &(Error){});
+	if (site_read(&setup.site, error) < 0 || plan(&setup.site, rows, error) < 0 ||
 	    (persist && (format_saved(path, &spec, &content, error) < 0 ||
 			 save_check_replaceable(path, content, error) < 0)))
 		return -1;
 
+	netdevs_read(&setup.former);
 	for (const Knob *knob = knobs; knob->name && !dry_run; knob++)
 		if (turn(&setup, knob, error) < 0)
 			return turn_back(&setup, error);
-	return persist && save(path, content, spec.name, dry_run, rows, error) < 0 ? turn_back(&setup, error)
-										   : 0;
+	if (persist && save(path, content, spec.name, dry_run, rows, error) < 0)
+		return turn_back(&setup, error);
+
+	AUTO_FREE char *mark = text_format(LINK_MARK, spec.name);
+	if (!dry_run)
+		file_replace(AT_FDCWD, mark, "");
+	return 0;
 }

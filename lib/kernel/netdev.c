@@ -23,7 +23,12 @@ static int size_of(const Address *address)
 	return address->kind == ADDRESS_IPV4 ? 4 : 16;
 }
 
-static void read_vlan(struct nlmsghdr *reply, Netdev *netdev)
+static unsigned link_index(struct nlmsghdr *reply, int type)
+{
+	return LINK_MEMBER(reply, type) ? nla_get_u32(LINK_MEMBER(reply, type)) : 0;
+}
+
+static void read_kind(struct nlmsghdr *reply, Netdev *netdev)
 {
 	const struct nlattr *info = LINK_MEMBER(reply, IFLA_LINKINFO),
 			    *kind = netlink_member(info, IFLA_INFO_KIND),
@@ -31,14 +36,17 @@ static void read_vlan(struct nlmsghdr *reply, Netdev *netdev)
 			    *map = netlink_member(data, IFLA_VLAN_EGRESS_QOS), *entry;
 	int rest;
 
-	if (!kind || !text_equal(nla_get_string(kind), "vlan"))
+	/* The link that a veth names is its peer, and a number from another namespace means nothing here. */
+	if (!kind || text_equal(nla_get_string(kind), "veth") || LINK_MEMBER(reply, IFLA_LINK_NETNSID))
 		return;
-	netdev->parent = nla_get_u32(LINK_MEMBER(reply, IFLA_LINK));
+	netdev->lower = link_index(reply, IFLA_LINK);
+	if (!text_equal(nla_get_string(kind), "vlan"))
+		return;
+	netdev->parent = netdev->lower;
 	netdev->vlan = nla_get_u16(netlink_member(data, IFLA_VLAN_ID));
 	if (!map)
 		return;
-	nla_for_each_nested(entry, map, rest)
-	{
+	nla_for_each_nested(entry, map, rest) {
 		const struct ifla_vlan_qos_mapping *mapping = nla_data(entry);
 
 		if (mapping->from < PRIORITIES)
@@ -52,6 +60,7 @@ static void add_link(struct nlmsghdr *reply, void *context)
 	Netdevs *netdevs = context;
 	Netdev netdev = {
 		.index = link->ifi_index,
+		.master = link_index(reply, IFLA_MASTER),
 		.mtu = nla_get_u32(LINK_MEMBER(reply, IFLA_MTU)),
 		.up = link->ifi_flags & IFF_UP,
 		.carrier = link->ifi_flags & IFF_RUNNING,
@@ -59,7 +68,7 @@ static void add_link(struct nlmsghdr *reply, void *context)
 	};
 
 	TEXT_COPY(netdev.name, nla_get_string(LINK_MEMBER(reply, IFLA_IFNAME)));
-	read_vlan(reply, &netdev);
+	read_kind(reply, &netdev);
 	netdevs->items = must(reallocarray(netdevs->items, netdevs->count + 1, sizeof(Netdev)));
 	netdevs->items[netdevs->count++] = netdev;
 }

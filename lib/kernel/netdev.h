@@ -12,7 +12,9 @@ typedef struct Netdev {
 	unsigned index;
 	unsigned mtu;
 	bool up, carrier, ethernet;
-	unsigned parent, vlan;      /* 0 unless it is a VLAN. */
+	unsigned lower;        /* The link that it is made on, as a VLAN or an InfiniBand partition is. */
+	unsigned master;       /* The bond or bridge that it is part of. */
+	unsigned parent, vlan; /* 0 unless it is a VLAN. */
 	uint8_t egress[PRIORITIES]; /* The VLAN's priority for each of the kernel's. */
 	EndpointList addresses;     /* But for link-local ones. */
 } Netdev;

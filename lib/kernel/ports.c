@@ -108,10 +108,19 @@ static void add_device(struct nlmsghdr *reply, void *ports)
 	netlink_call(NETLINK_RDMA, request, add_port, ports);
 }
 
+static int compare_ports(const void *a, const void *b)
+{
+	const Port *one = a, *other = b;
+
+	return strverscmp(one->device, other->device) ?: (int)one->number - (int)other->number;
+}
+
 void ports_read(Ports *ports)
 {
 	ports_clear(ports);
 	netlink_call(NETLINK_RDMA, request_new(RDMA_NLDEV_CMD_GET, NLM_F_DUMP), add_device, ports);
+	if (ports->count > 0)
+		qsort(ports->items, ports->count, sizeof(Port), compare_ports);
 }
 
 void ports_clear(Ports *ports)
@@ -152,6 +161,31 @@ void port_list_gids(const Port *port, TextList *gids)
 		    inet_ntop(AF_INET6, &entries[i].gid, text, sizeof(text)) &&
 		    !text_list_contains(gids, text))
 			text_list_add(gids, text);
+}
+
+static void note_failed_management(struct nlmsghdr *reply, void *failed)
+{
+	constexpr int QUEUE_PAIR_GSI = 1;
+	const struct nlattr *table = MEMBER(reply, RES_QP), *entry;
+	int rest;
+
+	if (!table)
+		return;
+	nla_for_each_nested(entry, table, rest)
+		if (nla_get_u8(netlink_member(entry, RDMA_NLDEV_ATTR_RES_TYPE)) == QUEUE_PAIR_GSI &&
+		    nla_get_u8(netlink_member(entry, RDMA_NLDEV_ATTR_RES_STATE)) == IBV_QPS_ERR)
+			*(bool *)failed = true;
+}
+
+bool port_is_deaf(const Port *port)
+{
+	struct nl_msg *request = request_new(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP);
+	bool failed = false;
+
+	nla_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, port->device_index);
+	nla_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, port->number);
+	netlink_call(NETLINK_RDMA, request, note_failed_management, &failed);
+	return failed;
 }
 
 int port_set_roce_version(const Port *port, int version)

@@ -37,6 +37,8 @@ int port_open_directory(const Port *port);
 /* These open the device. The MTU is -1 if that fails. */
 int port_read_mtu(const Port *port);
 void port_list_gids(const Port *port, TextList *gids);
+/* Whether the queue pair by which it makes connections has failed. */
+bool port_is_deaf(const Port *port);
 
 int port_set_roce_version(const Port *port, int version);
 int port_set_tos(const Port *port, int tos);

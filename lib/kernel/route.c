@@ -27,8 +27,8 @@ int rdma_require(Error *error)
 	if (!directory_next(devices))
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "this host has no RDMA device\n"
-				 "Load your adapter's driver, or add Soft-RoCE with 'rdma link add rxe0 type "
-				 "rxe netdev LINK'.");
+				 "Load your adapter's driver, or add Soft-RoCE with 'rnbd-tool fabric setup "
+				 "LINK --soft'.");
 	if (module_load("rdma_ucm", "CONFIG_INFINIBAND_USER_ACCESS", error) < 0)
 		return -1;
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,7 +17,7 @@
 constexpr Usec PROCESS_PATIENCE = 500 * MSEC;
 constexpr Usec UDEV_PATIENCE = 20 * SEC;
 
-DEFINE_CLEANUP(FILE *, fclose)
+DEFINE_CLEANUP(FILE *, endmntent)
 
 typedef struct MountSearch {
 	const TextList *devices;
@@ -76,17 +77,17 @@ static bool find_loop(const TextList *devices, Error *error)
 
 static bool find_swap(const TextList *devices, Error *error)
 {
-	CLEANUP(fclose_pointer) FILE *swaps = fopen("/proc/swaps", "re");
+	CLEANUP(endmntent_pointer) FILE *swaps = setmntent("/proc/swaps", "re");
 	char line[PATH_MAX];
+	struct mntent swap;
 
-	while (swaps && fgets(line, sizeof(line), swaps)) {
-		line[strcspn(line, " \t")] = '\0';
-		if (devices_have_node(devices, line)) {
+	/* Its first column is written as in a table of mounts. */
+	while (swaps && getmntent_r(swaps, &swap, line, sizeof(line)))
+		if (devices_have_node(devices, swap.mnt_fsname)) {
 			error_set(error, ERROR_IN_USE,
-				  "it is in use as swap\nRun 'swapoff %s' first" OR_FORCE, line);
+				  "it is in use as swap\nRun 'swapoff %s' first" OR_FORCE, swap.mnt_fsname);
 			return true;
 		}
-	}
 	return false;
 }
 

@@ -21,7 +21,10 @@ findings() {
 }
 
 is_clear() {
-	json_is "map(select(.check | test(\"$2\")) | .status) | unique" '["ok"]' "$1" fabric check "${@:3}"
+	local report
+
+	report=$("$1" rnbd-tool fabric check --json "${@:3}") || true
+	equal "$(jq --compact-output --arg check "$2" 'map(select(.check | test($check)) | .status) | unique' <<<"$report")" '["ok"]' || fail "$report"
 }
 
 # is_found HOST CHECK CAUSE [SERVER] sets $fix.
@@ -52,7 +55,7 @@ is_mended() {
 	refused 6 'only root' as_user fabric setup eth0 --mtu 4200
 }
 
-@test "a missing device, a port that is down and a missing address are mended" {
+@test "a missing device, a missing address, a port that is down and one that is deaf are mended" {
 	client_sh 'rdma link delete rxe0; rdma link delete rxe1'
 	run -1 client rnbd-tool fabric check
 	is_mended client device 'no RDMA device'
@@ -60,12 +63,17 @@ is_mended() {
 	is_found client address 'eth1 has no IP address'
 	client_sh "${fix/ADDRESS\/PREFIX/198.51.100.1/24}; ip link set eth0 down"
 	is_mended client port 'eth0 is switched off'
+
+	client nft 'add table inet test; add chain inet test out { type filter hook output priority 0; }; add rule inet test out oif eth0 udp dport 4791 drop'
+	eventually is_found client connections 'rxe0 makes no more connections' server
+	client nft delete table inet test
+	is_mended client connections 'rxe0 makes no more connections'
 	eventually is_clear client . server
 }
 
 @test "a wrong route, ARP for another link and a shared port are mended" {
 	client_sh 'ip link add other type dummy; ip link set other up; ip route add 192.0.2.2 dev other'
-	is_mended client route 'leaves by other, which has no RDMA device' server
+	is_mended client route 'leaves by other, which has no RDMA device' 192.0.2.2
 	client ip address add 198.51.100.7/24 dev other noprefixroute
 	is_mended client arp 'other is in the subnet of eth1'
 
@@ -100,9 +108,9 @@ is_mended() {
 
 @test "a missing driver, an fstab line, a server's memory, its parameters and open disks are mended" {
 	client_sh 'rnbd-tool map server db --name data; mkfs.ext4 -qFL data /dev/rnbd/data 8M; udevadm settle
-		printf "# a comment\n  LABEL=data\t/srv  ext4 noauto 0 0\n/dev/vda /old ext4 noauto\n" >>/etc/fstab'
+		printf "# a comment\n  LABEL=data\t/srv  ext4 nofail 0 0\n/dev/vda /old ext4 nofail\n" >>/etc/fstab'
 	is_mended client fstab '/srv is on a mapping and lacks _netdev'
-	equal "$(client findmnt --fstab --noheadings --output OPTIONS /srv)" _netdev,noauto
+	equal "$(client findmnt --fstab --noheadings --output OPTIONS /srv)" _netdev,nofail
 	client_sh 'rnbd-tool unmap data; sed -i "\|/srv\|d; \|/old|d" /etc/fstab; sed -i "/LABEL=data/d" /etc/fstab'
 
 	client_sh 'cd /lib/modules/$(uname -r); mv modules.dep.bin /tmp'

@@ -14,7 +14,7 @@ static void files_as_editors_save_them_read_like_clean_ones(void **state)
 {
 	static const char *const texts[] = {
 		"\xef\xbb\xbf{\"mappings\": [" DB "]}",
-		("{\r\n\t\"mappings\": [\r\n" DB "\r\n]\r\n}\r\n"),
+		"{\r\n\t\"mappings\": [\r\n" DB "\r\n]\r\n}\r\n",
 		"// it's caf\xe9\r{\"mappings\": [" DB ",], /***/ \"exports\": [],} # \"",
 		"/* {\n */ {\"version\": \"1\", \"mappings\": [{\"server\": \"a\", \"remote\": \"db\", "
 		"\"port\": null,}]} // end",

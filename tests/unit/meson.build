@@ -4,6 +4,7 @@ unit_tests = {
   'channel': fuzz_target,
   'config': ['world.c'],
   'export': [],
+  'fabric': [],
   'parse': [],
   'plan': ['world.c'],
   'spec': [],
@@ -11,7 +12,7 @@ unit_tests = {
 
 foreach name, helpers : unit_tests
   test(name,
-    executable(name + '.test', name + '.c', helpers, dependencies: [core, cmocka]),
+    executable(name + '.test', name + '.c', helpers, dependencies: [kernel, cmocka]),
     env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'UBSAN_OPTIONS': 'halt_on_error=1'},
     protocol: 'tap',
     timeout: 300,

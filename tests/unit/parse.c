@@ -114,7 +114,7 @@ static void any_bytes_make_a_safe_message(void **state)
 static void an_index_sorts_numbers_by_value(void **state)
 {
 	CLEANUP(index_clear) Index index = {};
-	int ten, two, other;
+	int ten = 10, two = 2, other = 0;
 
 	index_put(&index, "disk10", &ten);
 	index_put(&index, "disk2", &two);

@@ -83,9 +83,13 @@ static json_object *choose_rows(json_object *rows, size_t room)
 		above++;
 
 	size_t ties = room - above;
-	JSON_FOREACH(row, rows)
-		if (interest_of(row) > least || (interest_of(row) == least && ties > 0 && ties--))
+	JSON_FOREACH(row, rows) {
+		bool tied = interest_of(row) == least && ties > 0;
+
+		ties -= tied;
+		if (tied || interest_of(row) > least)
 			json_object_array_add(chosen, json_object_get(row));
+	}
 	return chosen;
 }
 

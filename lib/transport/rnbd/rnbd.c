@@ -78,7 +78,7 @@ static int load_as_configured(Error *error)
 {
 	CLEANUP(config_clear) Config config = {};
 
-	config_add_folder(&config, CONFIG_DIRECTORY);
+	config_add_host(&config);
 
 	AUTO_FREE char *depth = format_parameter("sess_queue_depth", config.server.queue_depth),
 		       *size = format_parameter("max_chunk_size", config.server.chunk_size),
@@ -111,7 +111,11 @@ static int load_server(Error *error)
 
 static int unload_server(Error *error)
 {
-	return module_unload("rnbd_server", error);
+	if (module_unload("rnbd_server", error) < 0)
+		return -1;
+	/* It keeps its parameters otherwise. */
+	module_unload("rtrs_server", &(Error){});
+	return 0;
 }
 
 const Transport rnbd_transport = {
