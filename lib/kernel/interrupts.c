@@ -23,6 +23,18 @@ static size_t read_processors(int directory, const char *file, unsigned *process
 	return count;
 }
 
+/* The effective processor follows a change only with the next interrupt. */
+static bool read_processor(const char *vector, unsigned *processor)
+{
+	AUTO_CLOSE int directory = directory_open(AT_FDCWD, "/proc/irq/%s", vector);
+	unsigned list[2] = {};
+	bool known = read_processors(directory, "smp_affinity_list", list, 2) == 1 ||
+		     read_processors(directory, "effective_affinity_list", list, 1) == 1;
+
+	*processor = list[0];
+	return known;
+}
+
 static int is_vector(const struct dirent *entry)
 {
 	return text_is_number(entry->d_name);
@@ -39,11 +51,8 @@ void interrupts_read(int adapter, Interrupts *interrupts)
 	interrupts->count = 0;
 	interrupts->near_count = read_processors(device, "local_cpulist", interrupts->near, PROCESSORS_MAX);
 	for (int i = 0; i < count; i++) {
-		AUTO_FREE char *path = text_format("/proc/irq/%s/effective_affinity_list", names[i]->d_name);
-
 		if (interrupts->count < VECTORS_MAX &&
-		    read_processors(AT_FDCWD, path, &interrupts->vectors[interrupts->count].processor, 1) ==
-			    1)
+		    read_processor(names[i]->d_name, &interrupts->vectors[interrupts->count].processor))
 			interrupts->vectors[interrupts->count++].number =
 				strtoul(names[i]->d_name, nullptr, 10);
 		free(names[i]);

@@ -72,8 +72,9 @@ is_mended() {
 }
 
 @test "a wrong route, ARP for another link and a shared port are mended" {
-	client_sh 'ip link add other type dummy; ip link set other up; ip route add 192.0.2.2 dev other'
-	is_mended client route 'leaves by other, which has no RDMA device' 192.0.2.2
+	client_sh 'ip link add other type dummy; ip link set other up; ip address add 203.0.113.9/24 dev other
+		ip route add 192.0.2.2 dev other'
+	is_mended client route 'leaves by other, which has no RDMA device' server
 	client ip address add 198.51.100.7/24 dev other noprefixroute
 	is_mended client arp 'other is in the subnet of eth1'
 
@@ -129,6 +130,12 @@ is_mended() {
 	reset_hosts
 	server_sh 'modprobe -r rnbd_server; modprobe rnbd_server'
 	is_mended server exposure 'can open every disk of this host'
+}
+
+@test "interrupts that are piled on one processor are spread" {
+	(($(client nproc) > 1)) || skip 'it needs LAB_CPUS=2'
+	client_sh 'for irq in /sys/class/net/eth0/device/../msi_irqs/*; do echo 0 >"/proc/irq/${irq##*/}/smp_affinity_list"; done'
+	is_mended client interrupts 'interrupts of rxe0 go to processor 0'
 }
 
 @test "setup changes nothing in a dry run, after a refusal, or against a network manager" {
