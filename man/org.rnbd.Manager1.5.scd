@@ -96,7 +96,8 @@ cancelled if the caller disconnects, unless the call expects no reply.
 	That JSON itself, for those named, or for all if none is.
 
 *DescribeLoads*(as names) → *s*
-	JSON with an object for each mapping and export: *name*, *role*, *state*, and the kernel's counters
+	JSON with an object for each mapping, and each client of an export: *name*, *role*, *client*, *state*, and the
+	kernel's counters
 	*reads*, *read_bytes*, *read_ms*, *writes*, *write_bytes*, *write_ms* and *inflight*.
 
 *DumpConfig*() → *s*

@@ -262,8 +262,7 @@ Removing or cutting the last path that answers stops all I/O, and so needs *--fo
 *tune* [_DEVICE_]
 	Give the mapping, or all, the queue settings of a fast disk: no scheduler, no merging, no entropy, and
 	completion on the processor that asked. Spread an adapter's interrupts if all go to one processor, unless
-	irqbalance runs. A mapping stays tuned when it is attached again, and at boot if it is saved. It takes
-	*--dry-run*.
+	irqbalance runs. A mapping stays tuned until it is unmapped and forgotten. It takes *--dry-run*.
 
 # WATCHING
 
@@ -274,8 +273,8 @@ Removing or cutting the last path that answers stops all I/O, and so needs *--fo
 		Of each test. Default: _5s_.
 
 	*--write*
-		Also write, to the first 256 MiB. That is refused if the device is in use, and if they hold data
-		unless *--force*.
+		Also write, to the first 256 MiB. That is refused if the device is mounted or part of another, and
+		if they hold data unless *--force*.
 
 *top*
 	Show the load of mappings, exports and paths until *q* is pressed, every *--interval* _DURATION_. With

@@ -86,7 +86,8 @@ Each entry of *links* needs *netdev*. The keys mean what those of *rnbd-tool fab
 :  a number
 
 Links are set up before all else: by *apply*, and once in each boot, when the link and its RDMA device are
-there. An entry holds even against a network manager. Removing it undoes nothing.
+there. An entry is applied even if a network manager has the link, which may undo it later. Removing one
+undoes nothing. A link and its VLANs share a port, so entries that disagree about that are an error.
 
 # SERVER
 

@@ -3,12 +3,8 @@
 
 #include <systemd/sd-bus.h>
 
+#include "base/bus-cleanup.h"
 #include "command.h"
-
-DEFINE_CLEANUP(sd_bus_message *, sd_bus_message_unref)
-#define AUTO_MESSAGE CLEANUP(sd_bus_message_unref_pointer)
-DEFINE_CLEANUP(sd_bus *, sd_bus_close_unref)
-#define AUTO_BUS CLEANUP(sd_bus_close_unref_pointer)
 
 /* Appends the method's arguments, all but the options. Returns a negative errno on failure. */
 typedef int (*ArgumentWriter)(sd_bus_message *call, const Command *command);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <systemd/sd-bus.h>
 
+#include "base/bus-cleanup.h"
 #include "base/bus-names.h"
 #include "log.h"
 
@@ -14,11 +15,6 @@
 constexpr Usec PATIENCE = 3 * SEC;
 /* What lies on a mapping, such as a volume, comes a little after it. */
 constexpr Usec AFTERMATH = 10 * SEC;
-
-DEFINE_CLEANUP(sd_bus *, sd_bus_flush_close_unref)
-DEFINE_CLEANUP(sd_bus_message *, sd_bus_message_unref)
-#define AUTO_BUS CLEANUP(sd_bus_flush_close_unref_pointer)
-#define AUTO_MESSAGE CLEANUP(sd_bus_message_unref_pointer)
 
 typedef struct Follower {
 	sd_bus *systemd;

@@ -3,12 +3,10 @@
 
 #include <systemd/sd-bus.h>
 
+#include "base/bus-cleanup.h"
 #include "base/bus-names.h"
 #include "bus/bus.h"
 #include "job/job.h"
-
-DEFINE_CLEANUP(sd_bus_message *, sd_bus_message_unref)
-#define AUTO_MESSAGE CLEANUP(sd_bus_message_unref_pointer)
 
 #define DBUS_NAME "org.freedesktop.DBus"
 #define DBUS_PATH "/org/freedesktop/DBus"

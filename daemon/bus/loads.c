@@ -1,23 +1,27 @@
-/* The kernel's I/O counters, for each mapping and each export. */
+/* The kernel's I/O counters, for each mapping, and for each client of each export. */
 #include "bus/internal.h"
 #include "export/export.h"
 #include "kernel/block.h"
 
-static void add_load(json_object *rows, json_object *wanted, const char *name, Role role, const char *state,
-		     const Load *load)
+static void add_load(json_object *rows, json_object *wanted, const char *name, const char *client,
+		     const char *state, const char *disk)
 {
+	Load load = {};
 	bool selected = json_list_length(wanted) == 0;
 
 	JSON_FOREACH(one, wanted)
 		selected |= text_equal(json_object_get_string(one), name);
 	if (!selected)
 		return;
+	if (disk)
+		block_add_load(disk, &load);
 
 	json_object *row = must(json_object_new_object());
 	json_add(row, "name", json_text(name));
-	json_add(row, "role", json_text(role_names[role]));
+	json_add(row, "role", json_text(role_names[client ? ROLE_SERVER : ROLE_CLIENT]));
+	json_add(row, "client", json_text(client));
 	json_add(row, "state", json_text(state));
-#define WRITE(member) json_add(row, #member, json_object_new_uint64(load->member));
+#define WRITE(member) json_add(row, #member, json_object_new_uint64(load.member));
 	LOAD_MEMBERS(WRITE)
 	json_object_array_add(rows, row);
 }
@@ -32,23 +36,16 @@ int manager_on_describe_loads(sd_bus_message *call, void *context, sd_bus_error 
 		return reply_error(call, &error);
 	manager_refresh(manager, false);
 
-	INDEX_FOREACH(Mapping, mapping, &manager->host.mappings) {
-		Load load = {};
-
-		if (mapping_top(mapping))
-			block_add_load(mapping_top(mapping), &load);
-		add_load(rows, names, mapping->spec.name, ROLE_CLIENT, state_names[mapping_state(mapping)],
-			 &load);
-	}
+	INDEX_FOREACH(Mapping, mapping, &manager->host.mappings)
+		add_load(rows, names, mapping->spec.name, nullptr, state_names[mapping_state(mapping)],
+			 mapping_top(mapping));
 	INDEX_FOREACH(Export, export, &manager->host.exports) {
 		AUTO_JSON json_object *state = fields_find(&export_fields, "state", &error)->get(export);
-		Load load = {};
 
 		GRANT_FOREACH(grant, export)
-			block_add_load(grant->gate_name, &load);
-		if (export->object.publication)
-			add_load(rows, names, export->spec.name, ROLE_SERVER, json_object_get_string(state),
-				 &load);
+			if (export->object.publication)
+				add_load(rows, names, export->spec.name, grant->namespace->client,
+					 json_object_get_string(state), grant->gate_name);
 	}
 	return sd_bus_reply_method_return(call, "s", json_object_to_json_string_ext(rows, JSON_COMPACT));
 }

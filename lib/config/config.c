@@ -95,6 +95,20 @@ static int check_new(Entry *first, Entry *entry, Error *error)
 			 first->file, first->line);
 }
 
+int config_check_link(const Config *config, const LinkSpec *spec, Error *error)
+{
+	INDEX_FOREACH(Entry, other, &config->links) {
+		const char *setting = link_specs_dispute(spec, &other->link);
+
+		if (setting)
+			return error_set(error, ERROR_INVALID,
+					 "it shares a port with %s (%s, line %u), which asks for another "
+					 "%s\nMake the two agree.",
+					 other->name, other->file, other->line, setting);
+	}
+	return 0;
+}
+
 static void add_entry(Config *config, const Entry *place, json_object *json)
 {
 	CLEANUP(entry_free_pointer) Entry *entry = NEW(Entry);
@@ -103,7 +117,8 @@ static void add_entry(Config *config, const Entry *place, json_object *json)
 
 	*entry = *place;
 	if (read_entry(entry, json, &error) < 0 ||
-	    check_new(index_get(index, entry->name), entry, &error) < 0) {
+	    check_new(index_get(index, entry->name), entry, &error) < 0 ||
+	    (entry->kind == OBJECT_LINK && config_check_link(config, &entry->link, &error) < 0)) {
 		config_add_fault(config, entry, &error);
 		return;
 	}

@@ -58,3 +58,6 @@ bool origin_still_defines(const Object *object);
 /* An empty document, and the list in it for one kind of item. */
 json_object *config_document_new(void);
 json_object *config_document_list(json_object *document, ObjectKind kind);
+
+/* Fails if SPEC disagrees with an entry for another link on its port. */
+int config_check_link(const Config *config, const LinkSpec *spec, Error *error);

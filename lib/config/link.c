@@ -94,3 +94,32 @@ json_object *link_spec_to_json(const LinkSpec *spec)
 		json_add(json, "address", json_text(SUBNET_TEXT(&spec->address)));
 	return json;
 }
+
+static bool differ(int one, int other)
+{
+	return one != UNASKED && other != UNASKED && one != other;
+}
+
+static int tos_of(const LinkSpec *spec)
+{
+	return spec->tos != UNASKED || spec->priority == UNASKED ? spec->tos
+								 : tos_of_priority(spec->priority);
+}
+
+static bool is_too_small_for(const LinkSpec *link, const LinkSpec *vlan)
+{
+	return link->vlan == UNASKED && link->mtu != UNASKED && link->mtu < vlan->mtu;
+}
+
+const char *link_specs_dispute(const LinkSpec *one, const LinkSpec *other)
+{
+	if (!text_equal(one->netdev, other->netdev) || text_equal(one->name, other->name))
+		return nullptr;
+	if (is_too_small_for(one, other) || is_too_small_for(other, one))
+		return "MTU";
+	if (differ(tos_of(one), tos_of(other)))
+		return "type of service";
+	if (differ(one->roce_version, other->roce_version))
+		return "RoCE version";
+	return (one->soft && other->soft_iwarp) || (one->soft_iwarp && other->soft) ? "RDMA device" : nullptr;
+}

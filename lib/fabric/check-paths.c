@@ -129,6 +129,18 @@ static int64_t roce_mtu(int64_t link_mtu)
 	return mtu;
 }
 
+/* The command that gives this end the other's value; none if it is the other that was never set up. */
+static char *adopt(const Fabric *fabric, const Route *route, const char *option, int64_t value)
+{
+	const Netdev *netdev = fabric_netdev_with(fabric, &route->pair.source);
+
+	if (!text_equal(option, "tos"))
+		return setup_command(fabric, netdev, "--%s %" PRId64, option, value);
+	return value ? setup_command(fabric, netdev, "--priority %" PRId64 " --tos %" PRId64, value >> 5,
+				     value)
+		     : nullptr;
+}
+
 static void compare_ends(Inspection *inspection, const char *key, const char *what, const char *option,
 			 Severity severity)
 {
@@ -140,11 +152,10 @@ static void compare_ends(Inspection *inspection, const char *key, const char *wh
 		bool same = text_equal(key, "mtu") ? roce_mtu(here) == roce_mtu(there) : here == there;
 
 		if (own && route->other && !same && here >= 0 && there >= 0)
-			report(inspection, severity,
-			       setup_command(fabric, fabric_netdev_with(fabric, &route->pair.source),
-					     "--%s %" PRId64, option, there),
-			       "the %s is %" PRId64 " here, and %" PRId64 " at %s", what, here, there,
-			       ADDRESS_TEXT(&route->pair.destination));
+			report(inspection, severity, adopt(fabric, route, option, there),
+			       "the %s is %" PRId64 " here, and %" PRId64 " at %s%s", what, here, there,
+			       ADDRESS_TEXT(&route->pair.destination),
+			       there ? "" : ": run 'rnbd-tool fabric setup' there");
 	}
 }
 

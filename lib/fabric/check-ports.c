@@ -80,7 +80,9 @@ void check_connections(Inspection *inspection)
 		if (!netdev || !text_after(port->device, "rxe") || !port_is_deaf(port))
 			continue;
 
-		AUTO_FREE char *again = setup_command(fabric, netdev, "--soft --tos %d", MAX(port->tos, 0));
+		AUTO_FREE char *again = port->tos > 0
+						? setup_command(fabric, netdev, "--soft --tos %d", port->tos)
+						: setup_command(fabric, netdev, "--soft");
 		report(inspection, SEVERITY_ERROR,
 		       text_format("rdma link delete %s && %s", QUOTED(port->device), again),
 		       "%s makes no more connections, as happens to Soft-RoCE once %s has refused a packet: "
@@ -167,11 +169,15 @@ static int kernel_priority(int tos)
 	return priorities[(tos >> 3) & 3];
 }
 
+static int priority_on(const Port *port, const Netdev *netdev)
+{
+	return netdev->vlan ? netdev->egress[kernel_priority(port->tos)] : port->tos >> 5;
+}
+
 void check_priority_of(Inspection *inspection, const Port *port, const Netdev *netdev, int pfc)
 {
 	const Fabric *fabric = &inspection->fabric;
-	int by_tos = port->tos >> 5,
-	    by_vlan = netdev->vlan ? netdev->egress[kernel_priority(port->tos)] : by_tos;
+	int by_tos = port->tos >> 5, by_vlan = priority_on(port, netdev);
 
 	if (by_tos != by_vlan)
 		report(inspection, SEVERITY_WARNING,
@@ -186,13 +192,23 @@ void check_priority_of(Inspection *inspection, const Port *port, const Netdev *n
 		       netdev->name, by_vlan);
 }
 
-/* A port's other VLANs may be meant for other traffic. */
-static bool may_carry_paths(const Inspection *inspection, const Netdev *netdev)
+/* A port's other VLANs may be meant for other traffic. With no path to go by, those that fit are taken as
+ * meant. */
+static bool may_carry_paths(const Inspection *inspection, const Port *port, const Netdev *netdev)
 {
+	const Fabric *fabric = &inspection->fabric;
+
 	ROUTE_FOREACH(route, inspection)
-		if (fabric_netdev_with(&inspection->fabric, &route->pair.source) == netdev)
+		if (fabric_netdev_with(fabric, &route->pair.source) == netdev)
 			return true;
-	return inspection->route_count == 0 && netdev->addresses.count > 0;
+	if (inspection->route_count > 0 || netdev->addresses.count == 0)
+		return false;
+
+	NETDEV_FOREACH(other, &fabric->netdevs)
+		if (other->addresses.count > 0 && fabric_port_of(fabric, other) == port &&
+		    priority_on(port, other) == port->tos >> 5)
+			return priority_on(port, netdev) == port->tos >> 5;
+	return true;
 }
 
 void check_priority(Inspection *inspection)
@@ -203,7 +219,7 @@ void check_priority(Inspection *inspection)
 		const Port *port = fabric_port_of(fabric, netdev);
 		const Netdev *physical = netdevs_find(&fabric->netdevs, netdev->parent) ?: netdev;
 
-		if (port && port->tos >= 0 && may_carry_paths(inspection, netdev))
+		if (port && port->tos >= 0 && may_carry_paths(inspection, port, netdev))
 			check_priority_of(inspection, port, netdev, pfc_read(physical->name));
 	}
 }

@@ -119,10 +119,12 @@ static int turn_back(Setup *setup, Error *error)
 /* What was saved before stays, unless it is asked for anew. */
 static int format_saved(const char *path, const LinkSpec *spec, char **content, Error *error)
 {
-	CLEANUP(config_clear) Config saved = {};
+	CLEANUP(config_clear) Config saved = {}, all = {};
+	LinkSpec whole;
 	AUTO_JSON json_object *document = config_document_new(), *asked = link_spec_to_json(spec);
 
 	config_add_file(&saved, path);
+	config_add_host(&all);
 
 	const Entry *earlier = index_get(&saved.links, spec->name);
 	json_object *merged = link_spec_to_json(earlier ? &earlier->link : spec);
@@ -133,7 +135,7 @@ static int format_saved(const char *path, const LinkSpec *spec, char **content, 
 		json_object_object_add(merged, key, json_object_get(value));
 
 	*content = text_format("%s\n", json_object_to_json_string_ext(document, JSON_PRETTY));
-	return link_spec_from_json(merged, &(LinkSpec){}, error);
+	return link_spec_from_json(merged, &whole, error) < 0 ? -1 : config_check_link(&all, &whole, error);
 }
 
 /* CONTENT is nullptr to remove the file. */

@@ -74,7 +74,7 @@ const FieldTable bench_fields = { "Bench", "test,direction,iops,bytes/s,latency,
 
 static const Field loads[] = {
 	COLUMN("kind", TEXT, "mapping, export or path"),
-	COLUMN("name", TEXT, "its name; for a path, the address at the other end"),
+	COLUMN("name", TEXT, "its name, EXPORT@CLIENT, or the address at a path's other end"),
 	COLUMN("session", TEXT, "a path's session"),
 	COLUMN("role", TEXT, "this host's part: client or server"),
 	COLUMN("state", STATE, "as in its list"),

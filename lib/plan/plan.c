@@ -114,7 +114,8 @@ static Plan plan_detach(const Mapping *mapping, Usec now, Step *step)
 
 	/* A hold whose disk was taken away would keep its I/O for ever. */
 	Plan plan = mapping_step(mapping, STEP_DETACH, step);
-	step->force |= !mapping->disk.sequence;
+	if (plan == PLAN_STEP && !mapping->disk.sequence)
+		step->force = true;
 	return plan;
 }
 

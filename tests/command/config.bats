@@ -39,3 +39,13 @@ setup() {
 	check 2 "more than the driver's 256M" '{"server": {"queue_depth": 4096}}'
 	check 2 "Did you mean 'queue_depth'" '{"server": {"queue_dept": 64}}'
 }
+
+@test "a link and its VLANs must agree about their port" {
+	links() { run "$1" rnbd-tool config check - <<<"{\"links\": [{\"netdev\": \"eth0\", $2}, {\"netdev\": \"eth0\", \"vlan\": 7, $3}]}"; }
+
+	links -0 '"mtu": 9000, "tos": 106' '"mtu": 4200, "priority": 3'
+	links -2 '"mtu": 1500' '"mtu": 4200'
+	[[ $output == *'asks for another MTU'* ]]
+	links -2 '"vlan": 8, "priority": 5' '"priority": 3'
+	[[ $output == *'asks for another type of service'* ]]
+}

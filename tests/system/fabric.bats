@@ -88,8 +88,10 @@ is_mended() {
 	server rnbd-tool fabric setup eth1 --mtu 4200 --tos 106
 	is_mended client mtu 'the MTU is 1500 here, and 4200 at 198.51.100.2' server
 	is_mended client roce 'the type of service is 0 here, and 106' server
+	server rnbd-tool fabric setup eth1 --vlan 7 --address 203.0.113.2/24
 	client rnbd-tool fabric setup eth1 --vlan 7 --address 203.0.113.1/24
-	is_mended client priority 'VLAN priority 0, but the type of service 106'
+	is_clear client priority
+	is_mended client priority 'VLAN priority 0, but the type of service 106' 203.0.113.2
 }
 
 @test "lost packets show in the counters, and a dead path in the ping" {
@@ -112,11 +114,12 @@ is_mended() {
 		printf "# a comment\n  LABEL=data\t/srv  ext4 nofail 0 0\n/dev/vda /old ext4 nofail\n" >>/etc/fstab'
 	is_mended client fstab '/srv is on a mapping and lacks _netdev'
 	equal "$(client findmnt --fstab --noheadings --output OPTIONS /srv)" _netdev,nofail
-	client_sh 'rnbd-tool unmap data; sed -i "\|/srv\|d; \|/old|d" /etc/fstab; sed -i "/LABEL=data/d" /etc/fstab'
+	client rnbd-tool unmap data
 
 	client_sh 'cd /lib/modules/$(uname -r); mv modules.dep.bin /tmp'
 	is_found client driver 'no module rnbd_server'
 	equal "$fix" depmod
+	# What it would write, which takes minutes under emulation.
 	client_sh 'mv /tmp/modules.dep.bin /lib/modules/$(uname -r)'
 	is_clear client driver
 

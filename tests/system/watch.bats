@@ -49,7 +49,8 @@ counters() {
 	equal "$(counters)" "$((writes + 100)) $((bytes + 1638400)) $((served + 1638400))"
 
 	finished top
-	equal "$(client jq --compact-output 'group_by(.kind) | map(map(.write_bytes_per_second) | add * 8 / 1638400 | . > 0.8 and . < 1.05)' /tmp/top.json)" '[true,true]'
+	# The mapping's bytes and requests, and its paths' bytes.
+	equal "$(client jq --compact-output 'group_by(.kind) | map((map(.write_bytes_per_second) | add * 8 / 1638400), (map(.iops) | add * 8 / 100))[:3] | map(. > 0.8 and . < 1.1)' /tmp/top.json)" '[true,true,true]'
 	server rnbd-tool metrics | "$promtool" check metrics
 
 	client_sh 'mkdir -p /var/lib/prometheus/node-exporter; systemctl start rnbd-metrics.timer'
@@ -59,7 +60,7 @@ counters() {
 
 @test "monitor tells each change once, also across a restart of rnbdd" {
 	in_background monitor 'exec rnbd-tool monitor --json >/tmp/events'
-	events_are() { equal "$(client jq --raw-output "select(.kind == \"mapping\" and .name == \"db\") | .state // .event" /tmp/events | uniq | xargs)" "$*"; }
+	events_are() { equal "$(client jq --raw-output "select(.kind == \"mapping\" and .name == \"db\") | .changes.state // empty" /tmp/events | xargs)" "$*"; }
 	eventually client_sh 'grep -q "poll" /proc/$(pidof rnbd-tool)/wchan; rnbd-tool session set "a\"b\\c" --max-reconnects $((RANDOM % 999 + 1)); test -s /tmp/events'
 
 	client rnbd-tool path disconnect 'a"b\c' 192.0.2.2

@@ -33,7 +33,7 @@ typedef struct Bench {
 	Usec runtime;
 } Bench;
 
-static bool is_blank(const Bench *bench)
+static int require_blank(const Bench *bench, Error *error)
 {
 	AUTO_FREE char *chunk = must(aligned_alloc(CHUNK, CHUNK));
 
@@ -41,10 +41,16 @@ static bool is_blank(const Bench *bench)
 		ssize_t length = pread(bench->disk, chunk, CHUNK, (off_t)offset);
 
 		progress_show(offset / CHUNK, bench->written_size / CHUNK, "looking for data");
-		if (length <= 0 || chunk[0] || memcmp(chunk, chunk + 1, length - 1) != 0)
-			return false;
+		if (length <= 0)
+			return error_set(error, ERROR_FAILED, "cannot read it: %s\nSee 'rnbd-tool show %s'.",
+					 strerror(length < 0 ? errno : EIO), bench->name);
+		if (chunk[0] || memcmp(chunk, chunk + 1, length - 1) != 0)
+			return error_set(error, ERROR_UNSAFE,
+					 "its first %s hold data, which --write would destroy\nIf that is "
+					 "what you want, add --force.",
+					 SIZE_TEXT(bench->written_size));
 	}
-	return true;
+	return 0;
 }
 
 static int open_disk(Bench *bench, json_object *mapping, bool writing, bool force, Error *error)
@@ -70,12 +76,7 @@ static int open_disk(Bench *bench, json_object *mapping, bool writing, bool forc
 	ioctl(bench->disk, BLKSSZGET, &block_size);
 	bench->large_blocks = block_size > 512;
 	bench->written_size = MIN(json_get_number(mapping, "size"), WRITTEN_MAX);
-	if (writing && !force && !is_blank(bench))
-		return error_set(error, ERROR_UNSAFE,
-				 "its first %s hold data, which --write would destroy\nIf that is what you "
-				 "want, add --force.",
-				 SIZE_TEXT(bench->written_size));
-	return 0;
+	return writing && !force ? require_blank(bench, error) : 0;
 }
 
 static int64_t bytes_of(json_object *path)

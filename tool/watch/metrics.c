@@ -65,7 +65,7 @@ static const Family families[] = {
 	{ "rnbd_mapping", &mapping_fields, nullptr, { "name" }, of_mappings },
 	{ "rnbd_mapping", &load_fields, "client", { "name" }, of_disks },
 	{ "rnbd_export", &export_fields, nullptr, { "name" }, of_exports },
-	{ "rnbd_export", &load_fields, "server", { "name" }, of_disks },
+	{ "rnbd_export", &load_fields, "server", { "name", "client" }, of_disks },
 	{ "rnbd_path", &path_fields, nullptr, { "session", "role", "source", "destination" }, of_paths },
 };
 

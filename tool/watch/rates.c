@@ -55,7 +55,12 @@ static json_object *row_new(const Pair *pair)
 	json_object *row = must(json_object_new_object());
 
 	json_add(row, "kind", json_text(path ? "path" : client ? "mapping" : "export"));
-	json_add(row, "name", copy(pair, !path ? "name" : client ? "destination" : "source"));
+	json_add(row, "name",
+		 path || client ? copy(pair, !path    ? "name"
+					     : client ? "destination"
+						      : "source")
+				: field_take_text(text_format("%s@%s", json_get_text(pair->now, "name"),
+							      json_get_text(pair->now, "client"))));
 	json_add(row, "session", copy(pair, "session"));
 	json_add(row, "role", copy(pair, "role"));
 	json_add(row, "state", copy(pair, "state"));
@@ -90,7 +95,7 @@ json_object *rates_sample(Rates *rates, Error *error)
 		AUTO_FREE char *identity =
 			text_format("%s %s %s %s", json_get_text(counters, "role"),
 				    json_get_text(counters, "name") ?: json_get_text(counters, "session"),
-				    json_get_text(counters, "source") ?: "",
+				    json_get_text(counters, "source") ?: json_get_text(counters, "client") ?: "",
 				    json_get_text(counters, "destination") ?: "");
 
 		json_object_array_add(rows, row_new(&(Pair){ json_object_object_get(earlier, identity),
