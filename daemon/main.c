@@ -71,6 +71,8 @@ int main(int argc, char **argv)
 		error_set(&error, ERROR_INVALID, "unexpected argument '%s'\nSee 'rnbdd --help'.",
 			  SHOWN(argv[1]));
 
+	/* LeakSanitizer waits for a child of its own at exit. */
+	signal(SIGCHLD, SIG_DFL);
 	if (error.code)
 		log_message(LOG_ERR, "%s", error.text);
 	return error_exit_status(error.code);

@@ -60,6 +60,46 @@ static void permit_logins(const Follower *follower)
 			start_unit(follower, LOGINS, "ignore-dependencies");
 }
 
+static void add_related(const Follower *follower, const char *unit, const char *relation, TextList *units)
+{
+	AUTO_FREE char *path = nullptr, **names = nullptr;
+
+	if (sd_bus_path_encode("/org/freedesktop/systemd1/unit", unit, &path) < 0)
+		return;
+	sd_bus_get_property_strv(follower->systemd, "org.freedesktop.systemd1", path,
+				 "org.freedesktop.systemd1.Unit", relation, nullptr, &names);
+	for (char **name = names; name && *name; name++)
+		text_list_take(units, *name);
+}
+
+/* A slow early boot, as with a long fsck, can use up a device's time before this process listens. */
+static void note_missed(Follower *follower, const char *target)
+{
+	CLEANUP(text_list_clear) TextList wanting = {}, units = {};
+
+	add_related(follower, target, "WantedBy", &wanting);
+	if (wanting.count == 0)
+		return;
+	add_related(follower, target, "Requires", &units);
+	add_related(follower, target, "Wants", &units);
+	text_list_add(&units, target);
+
+	for (size_t i = 0; i < units.count; i++) {
+		AUTO_MESSAGE sd_bus_message *reply = nullptr;
+		const char *state;
+		uint32_t job;
+
+		if (sd_bus_call_method(follower->systemd, SYSTEMD, "ListUnitsByNames", nullptr, &reply, "as",
+				       1, units.items[i]) < 0 ||
+		    sd_bus_message_read(reply, "a(ssssssouso)", 1, nullptr, nullptr, nullptr, &state, nullptr,
+					nullptr, nullptr, &job, nullptr, nullptr) <= 0 ||
+		    job || !text_equal(state, "inactive"))
+			continue;
+		text_list_add(&follower->given_up, units.items[i]);
+		follower->device_timed_out = true;
+	}
+}
+
 static void count_waiting(Follower *follower)
 {
 	AUTO_BUS sd_bus *daemon = nullptr;
@@ -102,6 +142,8 @@ int follow_boot(Error *error)
 				 strerror(-r));
 
 	follower.systemd = systemd;
+	note_missed(&follower, "remote-cryptsetup.target");
+	note_missed(&follower, "remote-fs.target");
 	for (count_waiting(&follower);
 	     follower.waiting > 0 || clock_now() - follower.arrival_at < AFTERMATH;) {
 		Usec quiet = clock_now() - follower.arrival_at;

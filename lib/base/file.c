@@ -78,7 +78,8 @@ void file_read_link(int directory, const char *name, char target[static PATH_MAX
 {
 	ssize_t length = readlinkat(directory, name, target, PATH_MAX - 1);
 
-	target[length < 0 || length >= PATH_MAX ? 0 : length] = '\0';
+	/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the length is at most what was asked for. */
+	target[length < 0 ? 0 : length] = '\0';
 }
 
 static int write_whole(int fd, const char *text)

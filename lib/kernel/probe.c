@@ -20,9 +20,7 @@ constexpr int ANY_PORT = 9;
 
 /* The InfiniBand CM's reason when the listener itself says no, as it does to a probe. */
 constexpr int REJECTED_BY_LISTENER = 28;
-
-/* The kernel takes a request without a queue pair if it names one. */
-#define UNUSED_QUEUE_PAIR 0xfffffe
+constexpr int REJECTED_FOR_NO_LISTENER = 8;
 
 typedef struct Survey {
 	struct rdma_event_channel *channel;
@@ -61,6 +59,17 @@ static void call(Survey *survey, AddressPair *pair, int port, Reach *reach)
 	rdma_resolve_addr(id, (struct sockaddr *)&source, (struct sockaddr *)&destination, RESOLVE_MSEC);
 }
 
+/*
+ * The kernel takes a request without a queue pair if it names one. The far kernel refuses a number that
+ * another request still has, so each gets its own, from the end of the range.
+ */
+static uint32_t unused_queue_pair(void)
+{
+	static _Atomic unsigned calls;
+
+	return 0xfffffe - ((unsigned)getpid() * 64 + calls++) % 4096;
+}
+
 /* Returns whether the event is the far host's answer. */
 static bool advance(struct rdma_cm_id *id, enum rdma_cm_event_type event, int status)
 {
@@ -71,10 +80,15 @@ static bool advance(struct rdma_cm_id *id, enum rdma_cm_event_type event, int st
 		rdma_resolve_route(id, RESOLVE_MSEC);
 		return false;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		rdma_connect(id, &(struct rdma_conn_param){ .qp_num = UNUSED_QUEUE_PAIR });
+		rdma_connect(id, &(struct rdma_conn_param){ .qp_num = unused_queue_pair() });
 		return false;
 	case RDMA_CM_EVENT_REJECTED:
-		*reach = status == REJECTED_BY_LISTENER ? REACH_LISTENING : REACH_NOT_LISTENING;
+		/* iWARP gives an errno. Any other reason says nothing of a listener, so the call is made
+		 * again. */
+		if (status == REJECTED_BY_LISTENER)
+			*reach = REACH_LISTENING;
+		else if (status == REJECTED_FOR_NO_LISTENER || status < 0)
+			*reach = REACH_NOT_LISTENING;
 		return true;
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
 		*reach = REACH_LISTENING;

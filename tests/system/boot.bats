@@ -78,6 +78,8 @@ boot_was_clean() {
 @test "with the server dead, a client shuts down and boots, and its mounts follow the server" {
 	write_without_sync
 	client_sh 'sync; echo unsynced >/srv/db/lost'
+	# Its time is over before anything of ours runs.
+	client sed -i s/device-timeout=15/device-timeout=1/ /etc/crypttab
 	"$lab" kill server
 	began=$(client cut -d. -f1 /proc/uptime)
 	"$lab" reboot client
