@@ -38,7 +38,7 @@ descriptors_are() {
 	eventually descriptors_are "$before"
 
 	# ASan holds on to what is freed, but reports leaks at exit, which fails the teardown.
-	client grep -q libasan /usr/sbin/rnbdd || (($(heap_kib) <= heap + 132)) # malloc grows by that much at a time
+	client grep -q __asan_init /usr/sbin/rnbdd || (($(heap_kib) <= heap + 132)) # malloc grows by that much at a time
 	client systemctl restart rnbdd
 }
 
