@@ -4,6 +4,7 @@
 #include "world.h"
 
 #define DB "{\"server\": \"a\", \"remote\": \"db\"}"
+#define DB_WITH_NULL "{\"server\": \"a\", \"remote\": \"db\", \"port\": null,}"
 
 static void add_text(Config *config, const char *file, const char *text)
 {
@@ -16,8 +17,7 @@ static void files_as_editors_save_them_read_like_clean_ones(void **state)
 		"\xef\xbb\xbf{\"mappings\": [" DB "]}",
 		"{\r\n\t\"mappings\": [\r\n" DB "\r\n]\r\n}\r\n",
 		"// it's caf\xe9\r{\"mappings\": [" DB ",], /***/ \"exports\": [],} # \"",
-		"/* {\n */ {\"version\": \"1\", \"mappings\": [{\"server\": \"a\", \"remote\": \"db\", "
-		"\"port\": null,}]} // end",
+		"/* {\n */ {\"version\": \"1\", \"mappings\": [" DB_WITH_NULL "]} // end",
 	};
 
 	for (size_t i = 0; i < ELEMENTS(texts); i++) {
