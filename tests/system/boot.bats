@@ -75,6 +75,7 @@ boot_was_clean() {
 	run ! server_sh 'dumpe2fs -h /dev/vdc | grep needs_recovery'
 }
 
+# bats test_tags=slow
 @test "with the server dead, a client shuts down and boots, and its mounts follow the server" {
 	write_without_sync
 	client_sh 'sync; echo unsynced >/srv/db/lost'

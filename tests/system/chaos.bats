@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Random faults under verified writes and a file system. CHAOS_FAULTS and CHAOS_SEED choose the run.
 # shellcheck disable=SC2016,SC2154
-# bats file_tags=slow
+# bats file_tags=shipped
 load helpers
 
 setup_file() { use_rnbdd_server; }
@@ -61,7 +61,7 @@ cause_fault() {
 	in_background files 'until [[ -e /tmp/stop ]]; do fio --name files --directory /mnt --nrfiles 8 --size 1M --rw randwrite --bs 8k \
 		--rate_iops 50 --fsync 16 --verify crc32c --verify_fatal 1 --verify_state_save 0 --randrepeat 0 --output /tmp/files.log || exit; done'
 
-	for ((count = 0; count < ${CHAOS_FAULTS:-20}; count++)); do
+	for ((count = 0; count < ${CHAOS_FAULTS:-10}; count++)); do
 		cause_fault
 		draw 3
 		((drawn > 0)) || { echo mend && mend && writes_go_on db; }

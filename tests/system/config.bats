@@ -16,7 +16,6 @@ mappings_are() {
 	json_is 'map("\(.name):\(.state)") | join(" ")' "$*" client list
 }
 
-# bats test_tags=basic
 @test "a mapping is saved with its changes, stays saved when it is unmapped, and can be forgotten" {
 	changes client map server db --persist
 	changes_nothing client map server db --persist
@@ -55,6 +54,7 @@ mappings_are() {
 	json_is 'map(.name)' '["db"]' server export list
 }
 
+# bats test_tags=slow
 @test "apply changes only what differs, under I/O, and a dry run only says so" {
 	put client /etc/rnbd/site.json "{\"mappings\": [{\"server\": \"server\", \"remote\": \"db\", \"paths\": [\"$path1\"]}]}"
 	json_is 'map(.action)' '["map db from server"]' client apply --dry-run

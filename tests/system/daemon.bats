@@ -43,6 +43,7 @@ has_jobs() {
 	verified_writes_succeed
 }
 
+# bats test_tags=slow
 @test "kill -9 in the middle of a batch leaves no device without its name" {
 	add_ram_disks
 	stop_udev client
@@ -127,6 +128,7 @@ has_jobs() {
 	json_is 'map(.name)' '["db","live"]' client list
 }
 
+# bats test_tags=slow
 @test "twenty commands at once give valid JSON and a consistent end" {
 	add_ram_disks
 	client_sh 'rm -rf /tmp/out; mkdir /tmp/out

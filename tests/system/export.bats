@@ -37,7 +37,6 @@ export_is() {
 	eventually refused 5 'no rnbdd with exports' client discover server
 }
 
-# bats test_tags=basic
 @test "a file and an LVM volume are exported, and their growth reaches the client" {
 	server_sh 'cd /root; rm -f "an image"; truncate -s 16M "an image"; rnbd-tool export add "an image" --name file --to client
 		vgcreate -qqy pool /dev/vdc; lvcreate -qqy -L 16M -n volume pool; rnbd-tool export add /dev/pool/volume --to client'

@@ -42,7 +42,6 @@ is_mended() {
 	eventually is_clear "$1" "^$2$" "${@:4}"
 }
 
-# bats test_tags=basic
 @test "a healthy fabric is listed, gives no warning, and answers pings" {
 	client rnbd-tool map server db
 	json_is 'map([.device, .link_layer, .state, .mtu, .netdev, .addresses[0], .roce_version])[1]' \
@@ -94,6 +93,7 @@ is_mended() {
 	is_mended client priority 'VLAN priority 0, but the type of service 106' 203.0.113.2
 }
 
+# bats test_tags=slow
 @test "lost packets show in the counters, and a dead path in the ping" {
 	client rnbd-tool map server db --path 192.0.2.2
 	in_background reader 'exec fio --name read --filename /dev/rnbd/db --rw read --bs 64k --direct 1 --time_based --runtime 1h'
@@ -109,6 +109,7 @@ is_mended() {
 	is_found client route '198.51.100.2 does not answer' server
 }
 
+# bats test_tags=slow
 @test "a missing driver, an fstab line, a server's memory, its parameters and open disks are mended" {
 	client_sh 'rnbd-tool map server db --name data; mkfs.ext4 -qFL data /dev/rnbd/data 8M; udevadm settle
 		printf "# a comment\n  LABEL=data\t/srv  ext4 nofail 0 0\n/dev/vda /old ext4 nofail\n" >>/etc/fstab'

@@ -26,7 +26,6 @@ setup() {
 	verified_writes_succeed
 }
 
-# bats test_tags=basic
 @test "I/O waits through a total outage, and through a restart of both daemons in it" {
 	start_verified_writes db
 	pull_both server
@@ -41,6 +40,7 @@ setup() {
 	verified_writes_succeed
 }
 
+# bats test_tags=slow
 @test "a stopped daemon on either side costs no path" {
 	start_verified_writes db
 	for host in server client; do
@@ -52,6 +52,7 @@ setup() {
 	json_is 'map(.reconnects)' '[0,0]' client path list
 }
 
+# bats test_tags=slow
 @test "I/O fails when the hold runs out, or with unmap --force" {
 	client_sh 'rnbd-tool unmap db; rnbd-tool map server db --hold 2s'
 	pull_both server
@@ -110,6 +111,7 @@ setup() {
 	verified_writes_succeed
 }
 
+# bats test_tags=slow
 @test "a server's crash fails the mapping that had unflushed writes, and only that" {
 	server_sh 'rnbd-tool export add /dev/vdb --name flushed --to client'
 	client_sh 'rnbd-tool map server flushed; head -c 1M /dev/urandom | tee /tmp/data | dd of=/dev/rnbd/flushed conv=fsync status=none'
@@ -126,6 +128,7 @@ setup() {
 	data_crosses client /dev/rnbd/db server /root/image
 }
 
+# bats test_tags=slow
 @test "a path that was dead at map time ends an outage, after the server has lost the session" {
 	client rnbd-tool unmap db
 	unplug client 2

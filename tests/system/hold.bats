@@ -19,6 +19,7 @@ outage_with() {
 	plug_both client
 }
 
+# bats test_tags=slow
 @test "verified writes wait through an outage, beside multipathd" {
 	client rnbd-tool map server /dev/vdb --name db
 	in_background multipathd 'exec multipathd -d'
@@ -44,6 +45,7 @@ outage_with() {
 	data_crosses client /dev/rnbd/db server /dev/vdc
 }
 
+# bats test_tags=slow
 @test "a server that restarts under paths that read connected leaves no stale disk numbers" {
 	server_sh 'wipefs -aq /dev/vd[bc]; for disk in vdb vdc; do echo "this is $disk" | dd of=/dev/$disk bs=4k conv=sync oflag=direct status=none; done'
 	client_sh 'rnbd-tool map server /dev/vdc; rnbd-tool map server /dev/vdb --name db; rnbd-tool unmap vdc'

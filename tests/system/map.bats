@@ -28,7 +28,6 @@ setup_file() { use_bare_server; }
 	db_works
 }
 
-# bats test_tags=basic
 @test "ext4 mounts, and udev adds links for partitions and file systems" {
 	uuid=5f3c1d2e-0000-4000-8000-00000000c0de
 	server_sh "wipefs -aq /dev/vdb; echo ,64M | sfdisk --quiet --wipe-partitions always /dev/vdb; udevadm settle"
@@ -70,7 +69,6 @@ setup_file() { use_bare_server; }
 	data_crosses client /dev/rnbd/second server /dev/vdb
 }
 
-# bats test_tags=basic
 @test "a polled device works in a session of its own, which takes no further path" {
 	client rnbd-tool map server /dev/vdc --name plain
 	client rnbd-tool map server /dev/vdb --name db --poll-queues 1 --path 192.0.2.2

@@ -4,6 +4,7 @@ load helpers
 
 setup_file() { use_bare_server; }
 
+# bats test_tags=slow
 @test "verified writes run through a pulled cable" {
 	client rnbd-tool map server /dev/vdb --name db --policy round-robin
 	start_verified_writes db
@@ -25,6 +26,7 @@ setup_file() { use_bare_server; }
 	eventually mapping_is db ready
 }
 
+# bats test_tags=slow
 @test "paths are added, cut, reconnected and removed under verified writes" {
 	client rnbd-tool map server /dev/vdb --name db --path 192.0.2.2
 	start_verified_writes db

@@ -51,7 +51,6 @@ has_failed_to_reopen() {
 	refused 3 'has withdrawn db' client remap db
 }
 
-# bats test_tags=basic
 @test "a fenced device reaches no other disk, and no write of it lands" {
 	map_by_hand byhand /dev/vdb
 	server_sh 'echo 1 >/sys/class/rnbd-server/ctl/devices/vdb/sessions/byhand/force_close'

@@ -20,6 +20,7 @@ counters() {
 		"$(metric server rnbd_export_written_bytes_total)"
 }
 
+# bats test_tags=slow
 @test "tune shows before and after, and bench destroys no data unasked" {
 	json_is 'map(select(.setting == "nomerges") | [.before, .after])' '[["0","2"]]' client tune --dry-run
 	equal "$(client cat /sys/block/rnbd0/queue/nomerges)" 0
@@ -41,6 +42,9 @@ counters() {
 
 @test "metrics pass promtool, and they and top agree with fio" {
 	promtool=$BATS_TEST_DIRNAME/../../build/tools/promtool
+	# It would read the disk once fio has closed it.
+	client udevadm settle
+	stop_udev client
 	read -r writes bytes served < <(counters)
 	in_background top 'rnbd-tool top --json --interval 8s >/tmp/top.json'
 	eventually client_sh 'grep nanosleep /proc/$(pidof rnbd-tool)/wchan'
