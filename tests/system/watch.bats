@@ -42,9 +42,10 @@ counters() {
 
 @test "metrics pass promtool, and they and top agree with fio" {
 	promtool=$BATS_TEST_DIRNAME/../../build/tools/promtool
-	# It would read the disk once fio has closed it.
-	client udevadm settle
+	# udev would read the disk once fio has closed it.
+	client_sh 'rnbd-tool unmap db; udevadm settle'
 	stop_udev client
+	client rnbd-tool map server db --session 'a"b\c'
 	read -r writes bytes served < <(counters)
 	in_background top 'rnbd-tool top --json --interval 8s >/tmp/top.json'
 	eventually client_sh 'grep nanosleep /proc/$(pidof rnbd-tool)/wchan'
