@@ -53,11 +53,17 @@ await_paths() {
 	within_patience "[[ \$($count_paths || true) == $1 ]]"
 }
 
+await_writes() {
+	client "written() { awk '{ print \$5 }' /sys/class/block/\$(basename \$(realpath $device))/stat; }; before=\$(written)
+		until ((\$(written) > before + 50)); do ((SECONDS < $patience)) || exit; sleep 0.2; done"
+}
+
+# In batches, so that every path gets some, and all wait for one that is stuck.
 start_writes() {
 	client "systemd-run --quiet --collect --unit writes --property TimeoutStopSec=$patience fio --name writes --filename $device \
-		--rw randwrite --bs 4k --direct 1 --ioengine libaio --iodepth 8 --rate_iops 200 --time_based --runtime 1h \
-		--output-format json --output /tmp/writes.json
-		until [[ \$(ls -l /proc/[0-9]*/fd 2>/dev/null || true) == *\$(realpath $device)* ]]; do sleep 0.2; done; sleep 1"
+		--rw randwrite --bs 4k --direct 1 --ioengine libaio --iodepth 8 --iodepth_batch_submit 8 --iodepth_batch_complete_min 8 \
+		--rate_iops 200 --time_based --runtime 1h --output-format json --output /tmp/writes.json"
+	await_writes
 }
 
 # Prints the longest that a write took, or EIO.
@@ -86,6 +92,8 @@ lose_path() {
 	start_writes
 	scripts/lab unplug "$2" 1
 	await_paths 1 || true
+	# fio does not count a write that is under way when it is stopped.
+	await_writes || true
 	record "$1" "$contender" "$(stop_writes)"
 	sleep $((RANDOM % 10)).$((RANDOM % 10))
 	time_after 'link returns, until the path is up' await_both_paths scripts/lab plug "$2" 1

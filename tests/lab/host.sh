@@ -101,7 +101,8 @@ reboot_host() {
 
 	old=$(boot_id "$1")
 	# The connection may go before the answer comes.
-	call 30 -n "$1" systemctl reboot || (($? == 255))
+	# It says that there is no logind, and does without.
+	call 30 -n "$1" systemctl reboot 2>/dev/null || (($? == 255))
 	await has_rebooted "$1" "$old"
 	await is_ready "$1"
 }
