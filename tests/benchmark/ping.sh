@@ -3,10 +3,10 @@
 
 # perftest PROGRAM-AND-OPTIONS COLUMN FACTOR prints that column of its result, times the factor.
 perftest() {
-	local command="$1 --ib-dev rxe0 --rdma_cm --CPU-freq"
+	local command="$1 --ib-dev rxe0 --gid-index 1 --CPU-freq"
 
 	server "$command" >/dev/null &
-	server 'until rdma resource show cm_id | grep -q "LISTEN.*ib_"; do sleep 0.1; done'
+	server 'until [[ $(ss -Hltn sport = 18515) ]]; do sleep 0.1; done'
 	client "$command 192.0.2.2" | awk -v column="$2" -v factor="$3" '$1 ~ /^[0-9]+$/ { print $column * factor }'
 	wait $!
 }
