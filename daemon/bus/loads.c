@@ -6,16 +6,14 @@
 static void add_load(json_object *rows, json_object *wanted, const char *name, const char *client,
 		     const char *state, const char *disk)
 {
-	Load load = {};
 	bool selected = json_list_length(wanted) == 0;
 
 	JSON_FOREACH(one, wanted)
 		selected |= text_equal(json_object_get_string(one), name);
 	if (!selected)
 		return;
-	if (disk)
-		block_add_load(disk, &load);
 
+	Load load = disk ? block_read_load(disk) : (Load){};
 	json_object *row = must(json_object_new_object());
 	json_add(row, "name", json_text(name));
 	json_add(row, "role", json_text(role_names[client ? ROLE_SERVER : ROLE_CLIENT]));

@@ -40,16 +40,21 @@ char *text_duplicate(const char *text)
 	return text ? must(strdup(text)) : nullptr;
 }
 
+char *text_format_list(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
+}
+
 char *text_format(const char *format, ...)
 {
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = nullptr;
+	char *text = text_format_list(format, arguments);
 	va_end(arguments);
-	return must(text);
+	return text;
 }
 
 /* Gives the character's length in bytes, or 0 for what D-Bus would not carry. */

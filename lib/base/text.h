@@ -1,6 +1,7 @@
 /* Strings, and the checks that keep users' text from becoming anything but text. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -39,6 +40,8 @@ void text_copy(char *buffer, size_t size, const char *text);
 char *text_duplicate(const char *text); /* nullptr stays nullptr. */
 [[gnu::format(printf, 1, 2), gnu::returns_nonnull]]
 char *text_format(const char *format, ...);
+[[gnu::format(printf, 1, 0), gnu::returns_nonnull]]
+char *text_format_list(const char *format, va_list arguments);
 
 bool text_is_utf8(const char *text);
 void text_repair(char *text);        /* Replaces each byte that is not UTF-8 with '?'. */

@@ -1,8 +1,5 @@
 #include "fabric/check.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "fabric/errand.h"
 
 static const char *const severity_names[] = { "ok", "warning", "error" };
@@ -33,21 +30,13 @@ static const struct {
 	{ "fstab", check_fstab, "no mapping is in /etc/fstab without _netdev" },
 };
 
-[[gnu::format(printf, 1, 0)]]
-static char *format_text(const char *format, va_list arguments)
-{
-	char *text;
-
-	return must(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
-}
-
 void report(Inspection *inspection, Severity severity, char *fix, const char *format, ...)
 {
 	json_object *row = row_add(inspection->rows);
 	va_list arguments;
 
 	va_start(arguments, format);
-	AUTO_FREE char *message = format_text(format, arguments);
+	AUTO_FREE char *message = text_format_list(format, arguments);
 	va_end(arguments);
 
 	json_add(row, "check", json_text(inspection->check));
@@ -63,7 +52,7 @@ char *setup_command(const Fabric *fabric, const Netdev *netdev, const char *form
 	va_list arguments;
 
 	va_start(arguments, format);
-	AUTO_FREE char *options = format_text(format, arguments);
+	AUTO_FREE char *options = text_format_list(format, arguments);
 	va_end(arguments);
 
 	if (parent)

@@ -29,7 +29,6 @@ static char *format_value(const Site *site, const Knob *knob, int value)
 
 static int check_possible(const Site *site, const Knob *knob, int has, Error *error)
 {
-
 	if (has == -EOPNOTSUPP)
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "its adapter does not support the setting %s\nLeave that out. RoCE's "
@@ -51,7 +50,6 @@ static int check_possible(const Site *site, const Knob *knob, int has, Error *er
 /* Refuses what it can before anything is changed. */
 static int plan(const Site *site, json_object *rows, Error *error)
 {
-
 	for (const Knob *knob = knobs; knob->name; knob++) {
 		int wanted = knob->wanted(site), has = wanted == UNASKED ? wanted : knob->read(site);
 		bool lacking = has == -EOPNOTSUPP && knob->optional;

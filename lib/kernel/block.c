@@ -96,18 +96,20 @@ int block_count_written(const char *disk_name, uint64_t *sectors, uint64_t *flus
 	return r < 0 ? r : 0;
 }
 
-void block_add_load(const char *disk_name, Load *load)
+Load block_read_load(const char *disk_name)
 {
 	uint64_t counters[COLUMN_COUNT] = {};
 
 	read_counters(disk_name, counters);
-	load->reads += counters[READS];
-	load->read_bytes += counters[READ_SECTORS] * SECTOR_SIZE;
-	load->read_ms += counters[READ_MS];
-	load->writes += counters[WRITES];
-	load->write_bytes += counters[WRITTEN_SECTORS] * SECTOR_SIZE;
-	load->write_ms += counters[WRITE_MS];
-	load->inflight += counters[INFLIGHT];
+	return (Load){
+		.reads = counters[READS],
+		.read_bytes = counters[READ_SECTORS] * SECTOR_SIZE,
+		.read_ms = counters[READ_MS],
+		.writes = counters[WRITES],
+		.write_bytes = counters[WRITTEN_SECTORS] * SECTOR_SIZE,
+		.write_ms = counters[WRITE_MS],
+		.inflight = counters[INFLIGHT],
+	};
 }
 
 static int open_disk(const Disk *disk, int flags)

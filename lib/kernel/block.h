@@ -40,5 +40,4 @@ typedef struct Load {
 #undef DECLARE
 } Load;
 
-/* Adds the disk's counters to LOAD. */
-void block_add_load(const char *disk_name, Load *load);
+Load block_read_load(const char *disk_name); /* All 0 if the disk is gone. */

@@ -63,7 +63,6 @@ static void add_link(struct nlmsghdr *reply, void *context)
 		.master = link_index(reply, IFLA_MASTER),
 		.mtu = nla_get_u32(LINK_MEMBER(reply, IFLA_MTU)),
 		.up = link->ifi_flags & IFF_UP,
-		.carrier = link->ifi_flags & IFF_RUNNING,
 		.ethernet = link->ifi_type == ARPHRD_ETHER,
 	};
 

@@ -11,7 +11,7 @@ typedef struct Netdev {
 	char name[IFNAMSIZ];
 	unsigned index;
 	unsigned mtu;
-	bool up, carrier, ethernet;
+	bool up, ethernet;
 	unsigned lower;        /* The link that it is made on, as a VLAN or an InfiniBand partition is. */
 	unsigned master;       /* The bond or bridge that it is part of. */
 	unsigned parent, vlan; /* 0 unless it is a VLAN. */
